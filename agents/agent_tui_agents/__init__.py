@@ -1,0 +1,1 @@
+"""What one agent can do."""

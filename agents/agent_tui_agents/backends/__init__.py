@@ -1,0 +1,1 @@
+"""What does the work: files, processes, the web."""

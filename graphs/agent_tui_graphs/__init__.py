@@ -1,0 +1,1 @@
+"""How agents are wired and run."""

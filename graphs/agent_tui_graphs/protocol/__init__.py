@@ -1,0 +1,1 @@
+"""Commands in, events out. Imports nothing heavy, so front ends start quickly."""

@@ -1,0 +1,99 @@
+"""Requests that get one reply, and the shapes of their results.
+
+| Name | Arguments | Result |
+|---|---|---|
+| `graphs` | | `list[GraphInfo]` |
+| `models` | | `list[ModelRow]` |
+| `files` | `text` | the workspace's best matching paths |
+| `sessions` | `search` | `list[SessionInfo]`, newest first |
+| `rename_session`, `delete_session` | `id`, `title` | nothing |
+| `export` | `format` (`markdown`, `jsonl`), `path` | the path written |
+| `visit` | `visit` | `Visit` |
+| `state` | `checkpoint` (default: the newest) | the values, as JSON |
+| `checkpoints` | | `list[CheckpointInfo]`, oldest first, of every branch |
+| `rewind_preview` | `checkpoint` | `Changes` |
+| `diff` | | `Changes` that the session made |
+| `undo` | | `Changes` that were taken back |
+| `context` | | `list[ContextPart]` |
+| `memory` | | `list[MemoryFile]` |
+| `rules`, `revoke_rule` | `id` | `list[RuleInfo]` |
+| `log` | | the end of what the graph printed |
+| `mermaid` | | the graph as Mermaid text |
+"""
+
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict
+
+
+class GraphInfo(TypedDict):
+    name: str
+    description: str
+    origin: str  # built-in, or the file that defines it
+
+
+class ModelRow(TypedDict):
+    name: str
+    size: int
+    parameters: str
+    remote: bool
+
+
+class SessionInfo(TypedDict):
+    id: str
+    title: str
+    workspace: str
+    graph: str
+    model: str
+    status: str  # a run's final status, or `running` or `interrupted`
+    attempt: int
+    summary: str
+    created: float
+    updated: float
+
+
+class ModelCall(TypedDict):
+    model: str
+    messages: list[dict[str, Any]]
+    schema: NotRequired[dict[str, Any]]
+    tools: NotRequired[list[dict[str, Any]]]
+    reply: str
+
+
+class Visit(TypedDict):
+    input: Any
+    output: Any
+    calls: list[ModelCall]
+
+
+class CheckpointInfo(TypedDict):
+    id: str
+    parent: str | None
+    path: list[str]
+    next: list[str]
+    label: str
+    time: float
+    branch: int
+    current: bool  # it lies on the branch that the session is on
+
+
+class Changes(TypedDict):
+    diff: str
+    paths: list[str]
+    kept: list[str]  # left alone, because the user changed them afterwards
+
+
+class ContextPart(TypedDict):
+    name: str
+    tokens: int
+
+
+class MemoryFile(TypedDict):
+    scope: str
+    path: str
+    text: str
+
+
+class RuleInfo(TypedDict):
+    id: str
+    description: str

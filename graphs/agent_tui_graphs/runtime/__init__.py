@@ -1,0 +1,1 @@
+"""Sessions, storage and the engine that runs graphs."""
