@@ -1,41 +1,46 @@
 """Every setting, with its default and bounds."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from agent_tui_agents.settings.hosts import DEFAULT_HOST, full_url
 
 Mode = Literal["none", "ask", "edits", "all"]
+Name = Annotated[str, AfterValidator(str.strip)]
+Host = Annotated[str, AfterValidator(lambda host: host.strip() and full_url(host))]
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class RoleModel(Section):
-    model: str = ""
-    host: str = ""
+    model: Name = ""
+    host: Host = ""
 
 
 class Reflection(Section):
-    rounds: int = Field(3, ge=1, le=20)
+    rounds: int = Field(default=3, ge=1, le=20)
     pause: bool = False
 
 
 class Tree(Section):
-    width: int = Field(3, ge=1, le=10)
-    depth: int = Field(6, ge=1, le=50)
-    budget: int = Field(18, ge=1, le=5000)
+    width: int = Field(default=3, ge=1, le=10)
+    depth: int = Field(default=6, ge=1, le=50)
+    budget: int = Field(default=18, ge=1, le=5000)
 
 
 class Planning(Section):
-    replans: int = Field(1, ge=0, le=10)
-    cache_hours: float = Field(24, ge=0)
+    replans: int = Field(default=1, ge=0, le=10)
+    cache_hours: float = Field(default=24, ge=0)
 
 
 class Commands(Section):
     sandbox: bool = True
-    timeout: float = Field(120, gt=0)
+    timeout: float = Field(default=120, gt=0)
 
 
 class Web(Section):
@@ -50,23 +55,48 @@ class McpServer(Section):
     url: str = ""
 
 
+class Serve(Section):
+    # How a command sent to the HTTP API may begin.
+    allow: list[str] = [
+        "pytest",
+        "python -m pytest",
+        "python3 -m pytest",
+        "python -m unittest",
+        "python3 -m unittest",
+        "npm test",
+        "npm run",
+        "npm --version",
+        "yarn test",
+        "pnpm test",
+        "cargo test",
+        "go test",
+        "make test",
+    ]
+    hosts: list[str] = []  # names besides loopback that a request's Host header may hold
+
+
 class Settings(Section):
-    workspace: Path = Path()
-    graph: str = "supervisor"
-    model: str = ""
-    host: str = "http://127.0.0.1:11434"
-    roles: dict[str, RoleModel] = {}
+    # The frozen fields are facts about the launch, which no file or flag can set.
+    workspace: Path = Field(default=Path(), frozen=True)
+    trusted: bool = Field(
+        default=False, frozen=True
+    )  # the user accepted the project's own files as they are now
+    graph: Name = "supervisor"
+    model: Name = ""
+    host: Annotated[str, AfterValidator(full_url)] = DEFAULT_HOST
+    roles: dict[Annotated[str, AnyCase], RoleModel] = {}
     allow_cloud: bool = False
-    num_ctx: int = Field(0, ge=0)  # 0 chooses from the model and the memory
+    num_ctx: int = Field(default=0, ge=0)  # 0 chooses from the model and the memory
     native_tools: bool | None = None
     think: bool = True
-    parallel: int = Field(1, ge=1, le=32)
-    approve: Mode = "ask"
-    max_steps: int = Field(300, ge=1)
-    timeout: float = Field(0, ge=0)
+    parallel: int = Field(default=1, ge=1, le=32)
+    approve: Annotated[Mode, AnyCase] = "ask"
+    max_steps: int = Field(default=300, ge=1)
+    timeout: float = Field(default=0, ge=0)
     reflection: Reflection = Field(default_factory=Reflection)
     tree: Tree = Field(default_factory=Tree)
     plan: Planning = Field(default_factory=Planning)
     commands: Commands = Field(default_factory=Commands)
     web: Web = Field(default_factory=Web)
     mcp: dict[str, McpServer] = {}
+    serve: Serve = Field(default_factory=Serve)
