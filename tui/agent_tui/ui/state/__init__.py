@@ -1,0 +1,1 @@
+"""View state: folds over events that know nothing of Textual."""
