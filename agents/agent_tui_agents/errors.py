@@ -11,3 +11,13 @@ class UsageError(Stop):
 
 class ToolError(Exception):
     """A tool call failed in a way that the model can act on."""
+
+
+class Overflow(Stop):
+    """The server refused a prompt that is longer than the window."""
+
+    def __init__(self, model: str, window: int) -> None:
+        super().__init__(
+            f"The prompt does not fit {model}'s window of {window:,} tokens, and nothing was dropped. "
+            "Shorten the message, put long text in a file, or raise num_ctx in config.toml."
+        )

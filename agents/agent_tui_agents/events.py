@@ -115,6 +115,7 @@ class ApprovalRequested(Envelope):
     args: NotRequired[dict[str, Any]]
     effect: NotRequired[Effect]
     subjects: NotRequired[list[str]]
+    always_ask: NotRequired[bool]
 
 
 class Answer(TypedDict):

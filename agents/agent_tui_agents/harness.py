@@ -13,7 +13,7 @@ from langgraph.runtime import get_runtime
 from agent_tui_agents.backends.history import History
 from agent_tui_agents.backends.shell import Shell
 from agent_tui_agents.backends.workspace import Workspace
-from agent_tui_agents.events import Envelope
+from agent_tui_agents.events import Envelope, Notice
 from agent_tui_agents.gate.rules import Rules
 from agent_tui_agents.settings.schema import Settings
 from agent_tui_agents.state import Entry
@@ -127,3 +127,7 @@ def emitter() -> Callable[[Envelope], None]:
 
 def emit(event: Envelope) -> None:
     emitter()(event)
+
+
+def notify(level: Literal["info", "warning", "error"], message: str, role: str = "") -> None:
+    emit(Notice(type="notice", level=level, message=message, role=role))

@@ -1,7 +1,7 @@
 """The state that agents share. Its reducers let a subgraph hand back what it was given without doubling it."""
 
 from collections.abc import Mapping
-from typing import Annotated, NotRequired
+from typing import Annotated, Any, NotRequired
 from uuid import uuid4
 
 from typing_extensions import TypedDict
@@ -9,12 +9,18 @@ from typing_extensions import TypedDict
 from agent_tui_agents.events import Todo
 
 
+class ToolCall(TypedDict):
+    tool: str
+    args: dict[str, Any]
+
+
 class Entry(TypedDict):
-    """One turn of the shared transcript."""
+    """One turn of the shared transcript, or of an agent's private steps."""
 
     id: str
-    role: str  # `user`, or the agent that spoke
+    role: str  # `user`, `assistant`, `note`, or the member that reports
     text: str
+    call: NotRequired[ToolCall]  # `text` is then its result
     replaces: NotRequired[list[str]]  # a summary stands in for these entries
 
 

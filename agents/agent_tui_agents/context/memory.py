@@ -1,0 +1,54 @@
+"""What agents know before any task: the AGENTS.md files and the names of the skills."""
+
+import re
+from pathlib import Path
+
+from typing_extensions import TypedDict
+
+from agent_tui_agents.context.skills import find_skills, read_note
+from agent_tui_agents.settings.folders import config_dir
+
+INTRODUCTION = (
+    "You are a careful assistant working in the user's project folder. Answer in the user's language."
+)
+LONGEST_MEMORY = 4000  # characters of each file, so that a 4k window keeps room for the task
+
+_CREDENTIAL = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY"
+    r"|\b(sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AKIA|AIza|eyJ)[\w-]{12,}"
+    r"|://[^\s/:]+:[^\s/@]+@"
+    r"|(?i:(passw(or)?d|passphrase|secret|token|api[ _-]?key|비밀번호|密码)\w*\s*(\bis\b|[:=：]|\s(?=\S*\d))\s*\S{4,})"
+    r"|\b(?=\w*\d)(?=\w*[A-Za-z])\w{32,}"
+)
+
+
+class MemoryFile(TypedDict):
+    scope: str
+    path: str
+    text: str
+
+
+def memory_files(root: Path) -> list[MemoryFile]:
+    files = []
+    for scope, folder in (("user", config_dir()), ("project", root)):
+        path = next(folder.glob("[Aa][Gg][Ee][Nn][Tt][Ss].[Mm][Dd]"), folder / "AGENTS.md")
+        text = read_note(path, within=root if scope == "project" else None)
+        files.append(MemoryFile(scope=scope, path=str(path), text=text))
+    return files
+
+
+def header(root: Path) -> str:
+    parts = [INTRODUCTION]
+    for file in memory_files(root):
+        if text := file["text"].strip():
+            if len(text) > LONGEST_MEMORY:
+                text = f"{text[:LONGEST_MEMORY]}\n[AGENTS.md goes on; the rest is not shown.]"
+            parts.append(f"Standing instructions from the {file['scope']}'s AGENTS.md:\n{text}")
+    if skills := find_skills(root):
+        listed = "\n".join(f"- {name}: {skill.description}" for name, skill in skills.items())
+        parts.append(f"Skills that the skill tool can load:\n{listed}")
+    return "\n\n".join(parts)
+
+
+def holds_credential(text: str) -> bool:
+    return _CREDENTIAL.search(text) is not None

@@ -1,0 +1,68 @@
+"""Builds every prompt as a stack: header, transcript, then the acting agent's frame.
+
+Ollama reuses only the common start of its last prompt, so what changes comes last.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from agent_tui_agents.harness import current
+from agent_tui_agents.state import Entry
+
+Message = dict[str, Any]
+
+
+def user(text: str) -> Message:
+    return {"role": "user", "content": text}
+
+
+def assistant(text: str) -> Message:
+    return {"role": "assistant", "content": text}
+
+
+def stack(state: Mapping[str, Any], *frame: str | Message) -> list[Message]:
+    """In `frame`, a string is a user turn. Pass `{}` as the state to start from the header alone."""
+    messages: list[Message] = [{"role": "system", "content": current().header}]
+    for part in (*turns(state.get("transcript", [])), *frame):
+        turn = user(part) if isinstance(part, str) else part
+        # Many templates need user and assistant to alternate.
+        if turn["role"] == messages[-1]["role"] and "tool_calls" not in turn:
+            messages[-1] = messages[-1] | {"content": f"{messages[-1]['content']}\n\n{turn['content']}"}
+        elif turn["content"] or turn["role"] != "user":
+            messages.append(turn)
+    return messages
+
+
+def visible(entries: Sequence[Entry]) -> list[Entry]:
+    """A summary comes first, in place of what it replaces."""
+    replaced = {key for item in entries for key in item.get("replaces", ())}
+    return sorted((item for item in entries if item["id"] not in replaced), key=lambda e: "replaces" not in e)
+
+
+def turns(entries: Sequence[Entry], native: bool = False) -> Iterator[Message]:
+    for item in visible(entries):
+        if "call" in item:
+            yield from _exchange(item, native)
+        elif item["role"] == "assistant":
+            yield assistant(item["text"])
+        elif item["role"] in ("user", "note"):
+            yield user(item["text"])
+        else:
+            # As a user turn, so that the next agent does not take a colleague's work for its own.
+            yield user(f"The {item['role']} reports:\n{item['text']}")
+
+
+def _exchange(item: Entry, native: bool) -> Iterable[Message]:
+    tool, args = item["call"]["tool"], item["call"]["args"]
+    if native:
+        return (
+            assistant("") | {"tool_calls": [{"name": tool, "args": args, "id": item["id"]}]},
+            {"role": "tool", "content": item["text"], "name": tool, "tool_call_id": item["id"]},
+        )
+    return assistant(json.dumps({"tool": tool, **args}, ensure_ascii=False)), user(item["text"])
+
+
+def in_their_language(request: str) -> str:
+    """English frames pull a model towards English, so other languages get a reminder."""
+    return "" if request.isascii() else " Use the language of my request."

@@ -1,0 +1,87 @@
+"""Chooses the model, server and window for each role."""
+
+import re
+from contextlib import suppress
+
+import httpx
+import psutil
+
+from agent_tui_agents.errors import Stop
+from agent_tui_agents.models.model import Model
+from agent_tui_agents.models.server import Server, is_cloud_name
+from agent_tui_agents.settings.hosts import is_local
+from agent_tui_agents.settings.schema import RoleModel, Settings
+
+GIB = 2**30
+WINDOW_BY_MEMORY = ((60 * GIB, 32768), (30 * GIB, 16384), (0, 8192))
+# Before this version, a thinking model ignores the reply's schema when thinking is off.
+SCHEMA_WITHOUT_THINKING = [0, 31, 2]
+
+
+class Models:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.team_models: dict[str, str] = {}  # by role, from a team file; settings win
+        self._servers: dict[str, Server] = {}
+        self._models: dict[tuple[str, str], Model] = {}
+
+    def server(self, host: str = "") -> Server:
+        host = host or self.settings.host
+        if host not in self._servers:
+            self._servers[host] = Server(host)
+        return self._servers[host]
+
+    async def get(self, role: str = "") -> Model:
+        override = self.settings.roles.get(role) or RoleModel()
+        server = self.server(override.host)
+        name = override.model or self.team_models.get(role) or self.settings.model
+        key = (server.url, name)
+        if key not in self._models:
+            self._models[key] = await self._open(server, name or await self._best_installed(server))
+        return self._models[key]
+
+    async def warm(self, header: str) -> None:
+        """Loads the model and has it read the header while the user types. A real call reports any fault."""
+        with suppress(Stop, httpx.HTTPError):
+            model = await self.get()
+            request = {
+                "model": model.name,
+                "messages": [{"role": "system", "content": header}],
+                "options": {"num_ctx": model.window, "num_predict": 1},
+                "stream": False,
+            }
+            await model.server.http.post("/api/chat", json=request, timeout=None)
+
+    async def close(self) -> None:
+        for server in self._servers.values():
+            await server.close()
+
+    async def _open(self, server: Server, name: str) -> Model:
+        self._refuse_cloud(name, is_cloud_name(name))
+        about = await server.describe(name)
+        self._refuse_cloud(name, about.remote)
+        if "completion" not in about.capabilities:
+            raise Stop(f"{name} cannot chat. Choose another model with --model.")
+        memory = psutil.virtual_memory().total if is_local(server.url) else 0
+        wanted = self.settings.num_ctx or next(size for least, size in WINDOW_BY_MEMORY if memory >= least)
+        model = Model(server, name, about, min(wanted, about.window or wanted))
+        if model.thinks:
+            version = [int(part) for part in re.findall(r"\d+", await server.version())]
+            model.must_think_to_decide = version < SCHEMA_WITHOUT_THINKING
+        return model
+
+    def _refuse_cloud(self, name: str, remote: bool) -> None:
+        if remote and not self.settings.allow_cloud:
+            raise Stop(
+                f"{name} runs in Ollama's cloud, so your text would leave this machine. "
+                "Choose a local model, or set allow_cloud = true in config.toml."
+            )
+
+    async def _best_installed(self, server: Server) -> str:
+        """The largest chat model that leaves room in memory or, if none does, the smallest."""
+        room = psutil.virtual_memory().total * 0.6
+        local = [row for row in await server.models() if not row["remote"]]
+        for row in sorted(local, key=lambda row: row["size"] if row["size"] > room else -row["size"]):
+            if "completion" in (await server.describe(row["name"])).capabilities:
+                return row["name"]
+        raise Stop("The server has no local chat model. Run `agent-tui setup` to get one.")

@@ -1,0 +1,68 @@
+"""Builds the JSON schemas that decisions are decoded under, and holds replies to them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+Schema = dict[str, Any]
+
+BOOLEAN: Schema = {"type": "boolean"}
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    "string": str,
+    "integer": int,
+    "number": (int, float),
+    "boolean": bool,
+    "array": list,
+    "object": dict,
+}
+
+
+def record(**properties: Schema) -> Schema:
+    """The model writes the properties in this order."""
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def one_of(choices: Iterable[Any]) -> Schema:
+    return {"enum": list(choices)}
+
+
+def words(longest: int, shortest: int = 0) -> Schema:
+    """Ollama refuses bounds above 2,000."""
+    return {"type": "string", "minLength": shortest, "maxLength": longest}
+
+
+def several(item: Schema, least: int, most: int) -> Schema:
+    return {"type": "array", "items": item, "minItems": least, "maxItems": most}
+
+
+def conform(value: Any, schema: Schema, name: str = "the reply") -> Any:
+    """Not every server enforces the schema. Forgives a choice's letter case; raises ValueError."""
+    if "anyOf" in schema:
+        faults = []
+        for option in schema["anyOf"]:
+            try:
+                return conform(value, option, name)
+            except ValueError as fault:
+                faults.append(str(fault))
+        raise ValueError(min(faults, key=lambda fault: fault.startswith("tool ")))
+    if "enum" in schema:
+        if value in schema["enum"]:
+            return value
+        for choice in schema["enum"]:
+            if str(choice).casefold() == str(value).strip().casefold():
+                return choice
+        raise ValueError(f"{name} cannot be {str(value)[:40]!r}")
+    if not isinstance(value, _TYPES[schema["type"]]):
+        raise ValueError(f"{name} must be of type {schema['type']}")
+    if "items" in schema:
+        if len(value) < schema.get("minItems", 0):
+            raise ValueError(f"{name} needs {schema['minItems']} or more items")
+        return [conform(item, schema["items"], name) for item in value[: schema.get("maxItems")]]
+    if "properties" in schema:
+        fitted = {}
+        for key, part in schema["properties"].items():
+            if key in value:
+                fitted[key] = conform(value[key], part, key)
+            elif key in schema["required"]:
+                raise ValueError(f"{key} is missing")
+        return fitted
+    return value

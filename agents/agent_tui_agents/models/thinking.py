@@ -1,0 +1,37 @@
+"""Separates a reply's opening <think> block from its text, however the tags are split across chunks."""
+
+OPEN, CLOSE = "<think>", "</think>"
+
+
+class ThinkSplitter:
+    """Only a block at the very start counts: later on, the tag is something that the reply talks about."""
+
+    def __init__(self) -> None:
+        self._held = ""
+        self._stage = "start"
+
+    def feed(self, piece: str) -> tuple[str, str]:
+        """Returns (thinking, text), holding back what may be the start of a tag."""
+        if self._stage == "text":
+            return "", piece
+        self._held += piece
+        if self._stage == "start":
+            start = self._held.lstrip()
+            if start.startswith(OPEN):
+                self._held, self._stage = start.removeprefix(OPEN), "thinking"
+            elif OPEN.startswith(start):
+                return "", ""
+            else:
+                self._stage = "text"
+                return self.finish()
+        thinking, closed, text = self._held.partition(CLOSE)
+        if closed:
+            self._held, self._stage = "", "text"
+            return thinking, text
+        safe = max(0, len(thinking) - len(CLOSE))
+        self._held = thinking[safe:]
+        return thinking[:safe], ""
+
+    def finish(self) -> tuple[str, str]:
+        held, self._held = self._held, ""
+        return (held, "") if self._stage == "thinking" else ("", held)
