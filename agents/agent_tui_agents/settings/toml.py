@@ -4,15 +4,16 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar, get_args
-
-from pydantic import BaseModel, ValidationError
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from agent_tui_agents.errors import UsageError
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 MAX_BYTES = 1024 * 1024
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound="BaseModel")
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:
@@ -42,6 +43,8 @@ def parse(content: bytes, path: Path) -> dict[str, Any]:
 
 
 def validate(values: Mapping[str, Any], model: type[Model], source: str) -> Model:
+    from pydantic import ValidationError  # here, because the screen's process parses but never validates
+
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -49,7 +52,7 @@ def validate(values: Mapping[str, Any], model: type[Model], source: str) -> Mode
         raise UsageError(f"{source}: {problems}.") from None
 
 
-def _explain(problem: Mapping[str, Any], model: type[BaseModel]) -> str:
+def _explain(problem: Mapping[str, Any], model: type["BaseModel"]) -> str:
     key = ".".join(map(str, problem["loc"]))
     match problem["type"]:
         case "extra_forbidden":

@@ -1,0 +1,1 @@
+"""Getting a server and a model onto this machine."""

@@ -1,0 +1,99 @@
+"""`agent-tui doctor`: the server, the model, a timed ping and the settings in force."""
+
+import asyncio
+import json
+import time
+from argparse import Namespace
+from collections.abc import Awaitable
+from typing import Any
+
+from agent_tui.cli.arguments import launch_of
+from agent_tui.cli.local_server import prepare
+from agent_tui.cli.terminal import Exit, result, result_json, table
+from agent_tui_agents.errors import Stop
+from agent_tui_agents.models.pool import Models
+from agent_tui_agents.settings.folders import data_dir
+from agent_tui_agents.settings.hosts import is_local, public
+from agent_tui_agents.settings.layers import user_file
+from agent_tui_agents.settings.load import Loaded, flatten, load_settings
+
+GLYPHS = {"ok": "✓", "warning": "!", "failed": "✗"}
+
+
+def main(args: Namespace) -> int:
+    launch = launch_of(args)
+    loaded = load_settings(launch)
+    prepare(launch, offer=False)
+    doctor = Doctor(loaded, live=not args.json)
+    asyncio.run(doctor.examine())
+    ok = all(check["status"] != "failed" for check in doctor.checks)
+    settings, files = _settings(loaded), {"config": str(user_file()), "data": str(data_dir())}
+    if args.json:
+        result_json({"ok": ok, "checks": doctor.checks, "settings": settings, "files": files})
+    else:
+        result(f"\nSettings file: {files['config']}\nSessions: {files['data']}\n")
+        rows = [
+            (key, row["origin"], json.dumps(row["value"], ensure_ascii=False))
+            for key, row in settings.items()
+        ]
+        table([("SETTING", "FROM", "VALUE"), *rows])
+    return Exit.OK if ok else Exit.FAILED
+
+
+class Doctor:
+    def __init__(self, loaded: Loaded, live: bool) -> None:
+        self.loaded, self.live = loaded, live
+        self.models = Models(loaded.settings)
+        self.checks: list[dict[str, str]] = []
+
+    async def examine(self) -> None:
+        try:
+            if await self._check("server", self._server()) and await self._check("model", self._model()):
+                await self._check("ping", self._ping())
+            for role in self.loaded.settings.roles:
+                await self._check(f"role {role}", self._model(role))
+        finally:
+            await self.models.close()
+        if self.loaded.untrusted:
+            self._record("project", "warning", "its agent-tui files are ignored until you add --trust")
+
+    async def _check(self, name: str, check: Awaitable[str]) -> bool:
+        try:
+            self._record(name, "ok", await check)
+        except Stop as error:
+            self._record(name, "failed", str(error))
+            return False
+        return True
+
+    def _record(self, name: str, status: str, detail: str) -> None:
+        self.checks.append({"name": name, "status": status, "detail": detail})
+        if self.live:
+            result(f"{GLYPHS[status]} {name:8} {detail}")
+
+    async def _server(self) -> str:
+        server = self.models.server()
+        where = "" if is_local(server.url) else ", not on this machine"
+        return f"Ollama {await server.version()} at {public(server.url)}{where}"
+
+    async def _model(self, role: str = "") -> str:
+        model = await self.models.get(role)
+        abilities = ", ".join(sorted((await model.server.describe(model.name)).capabilities))
+        return f"{model.name}, with a window of {model.window:,} tokens ({abilities})"
+
+    async def _ping(self) -> str:
+        start = time.monotonic()
+        reply = await (await self.models.get()).ping("Reply with one word: ready")
+        return f"answered in {time.monotonic() - start:.1f} s: {reply[:60]!r}"
+
+
+def _settings(loaded: Loaded) -> dict[str, dict[str, Any]]:
+    """People paste this into bug reports, so it holds no secret."""
+    values = flatten(loaded.settings.model_dump(mode="json", exclude={"trusted"}))
+    shown = {}
+    for key, value in values.items():
+        if key.startswith("mcp."):
+            value = value and "(hidden)"
+        elif key.endswith(("host", "searxng")):
+            value = public(value)
+        shown[key] = {"value": value, "origin": loaded.origins.get(key, "default")}
+    return shown

@@ -1,0 +1,187 @@
+"""`agent-tui run`: one task, without the UI."""
+
+import asyncio
+import signal
+import sys
+from argparse import Namespace
+
+from agent_tui.cli import approve
+from agent_tui.cli.arguments import first_send, launch_of
+from agent_tui.cli.local_server import prepare
+from agent_tui.cli.progress import describe
+from agent_tui.cli.terminal import YELLOW, Exit, attended, result, result_json, tell
+from agent_tui_agents.errors import Stop, UsageError
+from agent_tui_agents.events import ApprovalRequested
+from agent_tui_graphs.protocol.child import ChildLink
+from agent_tui_graphs.protocol.commands import Send
+from agent_tui_graphs.protocol.events import Event, SessionFinished
+from agent_tui_graphs.protocol.link import Link, Message, Opened
+
+MAX_TASK = 1024 * 1024
+CANCEL_SECONDS = 5
+EXITS = {"success": Exit.OK, "failed": Exit.FAILED, "waiting": Exit.WAITING, "cancelled": Exit.CANCELLED}
+
+
+def main(args: Namespace) -> int:
+    send = first_send(args, _task(args.task))
+    if send is None and args.resume is None:
+        raise UsageError('Give a task, as in: agent-tui run "Explain cart.py"')
+    launch = launch_of(args)
+    launch["unattended"] = not attended()
+    prepare(launch)
+    return asyncio.run(Run(ChildLink(launch), send, args.answer, args.json).follow())
+
+
+def _task(words: list[str]) -> str:
+    if words != ["-"]:
+        return " ".join(words).strip()
+    content = sys.stdin.buffer.read(MAX_TASK + 1)
+    if len(content) > MAX_TASK:
+        raise UsageError("The task is larger than 1 MB. Put the text in a file and name that in the task.")
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n").strip()
+    except UnicodeDecodeError:
+        raise UsageError("Standard input is not UTF-8 text. Convert it, for example with iconv.") from None
+
+
+class Run:
+    def __init__(self, link: Link, send: Send | None, answer: str | None, as_json: bool) -> None:
+        self.link, self.send, self.answer, self.as_json = link, send, answer, as_json
+        self.session = ""
+        self.started = self.cancelling = False
+        self.waiting: dict[str, ApprovalRequested] = {}
+        self.answered: set[str] = set()  # sent, and not yet confirmed
+        self.prompt: tuple[str, asyncio.Task[None]] | None = None
+
+    async def follow(self) -> int:
+        reading = asyncio.create_task(self._read())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._cancel, reading)
+        try:
+            return await reading
+        except asyncio.CancelledError:
+            tell("Cancelled.")
+            return Exit.CANCELLED
+        finally:
+            await self.link.close()
+
+    def _cancel(self, reading: "asyncio.Task[int]") -> None:
+        """The engine gets a moment to record the cancellation, unless the user insists."""
+        patience = CANCEL_SECONDS if self.started and not self.cancelling else 0
+        asyncio.get_running_loop().call_later(patience, reading.cancel)
+        self.cancelling = True
+        self.link.send({"type": "cancel"})
+
+    async def _read(self) -> int:
+        async for batch in self.link.messages():
+            for message in batch:
+                if (code := self._handle(message)) is not None:
+                    return code
+            self._ask_next()
+        raise Stop("The engine ended before the run did. Try `agent-tui doctor`.")
+
+    def _handle(self, message: Message) -> int | None:
+        match message:
+            case {"type": "ready"}:
+                if message.get("untrusted") and not self.session:
+                    tell("Ignoring this folder's agent-tui files. Read them, then add --trust.", YELLOW)
+            case {"type": "opened"}:
+                return self._begin(message)
+            case {"type": "refused"}:
+                if message["fatal"] or not self.answered or not attended():
+                    raise (UsageError if message["usage"] else Stop)(message["message"])
+                tell(message["message"], YELLOW)  # a mistyped answer, so ask again
+                self.answered.clear()
+            case {"type": "reply"}:
+                pass
+            case _:
+                return self._event(message)
+        return None
+
+    def _begin(self, opened: Opened) -> int | None:
+        self.session = opened["session"]
+        for event in opened["events"]:
+            self._track(event)
+        if self.send:
+            self.link.send(self.send)
+        elif opened["unfinished"] or self.waiting:
+            if not self._give_answer():
+                self.link.send({"type": "continue"})
+        else:
+            ends = [event for event in opened["events"] if event["type"] == "session_finished"]
+            if not ends:
+                raise UsageError(f"Session {self.session} has nothing to go on with. Give a task.")
+            return self._event(ends[-1])
+        return None
+
+    def _event(self, event: Event) -> int | None:
+        self.started = True
+        self._track(event)
+        if self.as_json:
+            result_json(event)
+        elif line := describe(event):
+            tell(*line)
+        if event["type"] == "approval_requested":
+            self._give_answer()
+        if event["type"] == "session_finished" and not (event["status"] == "waiting" and self.answered):
+            self._report(event)
+            return EXITS[event["status"]]
+        return None
+
+    def _track(self, event: Event) -> None:
+        if event["type"] == "approval_requested":
+            self.waiting[event["id"]] = event
+        elif event["type"] == "approval_resolved":
+            self.waiting.pop(event["id"], None)
+            self.answered.discard(event["id"])
+
+    def _give_answer(self) -> bool:
+        """`--answer` is for one interrupt or question. It never approves an action."""
+        for request in self.waiting.values():
+            if self.answer is not None and request["kind"] in ("input", "question"):
+                self.link.send(
+                    {"type": "answer", "id": request["id"], "decision": "respond", "text": self.answer}
+                )
+                self.answered.add(request["id"])
+                self.answer = None
+                return True
+        return False
+
+    def _ask_next(self) -> None:
+        if self.prompt and (self.prompt[1].done() or self.prompt[0] not in self.waiting):
+            self.prompt[1].cancel()
+            self.prompt = None
+        if (
+            self.started
+            and self.waiting
+            and attended()
+            and not (self.prompt or self.answered or self.cancelling)
+        ):
+            request = next(iter(self.waiting.values()))
+            self.prompt = request["id"], asyncio.create_task(self._ask(request))
+
+    async def _ask(self, request: ApprovalRequested) -> None:
+        try:
+            self.link.send(await approve.ask(request))
+            self.answered.add(request["id"])
+        except EOFError:
+            self.cancelling = True
+            self.link.send({"type": "cancel"})
+
+    def _report(self, end: SessionFinished) -> None:
+        if end["status"] == "success":
+            if not self.as_json:
+                result(end["summary"])
+            return
+        if end["status"] == "waiting" and not self.as_json:
+            for request in self.waiting.values():
+                approve.show(request)
+        tell(end["summary"], YELLOW)
+        if end["status"] != "failed":
+            tell(f"Go on with: agent-tui run --resume {self.session}{self._resume_option()}")
+
+    def _resume_option(self) -> str:
+        if any(request["kind"] in ("input", "question") for request in self.waiting.values()):
+            return " --answer JSON"
+        edits = all(request.get("effect") == "edit" for request in self.waiting.values())
+        return f" --approve {'edits' if edits else 'all'}" if self.waiting else ""

@@ -1,0 +1,37 @@
+"""`agent-tui [TASK]`: the terminal UI."""
+
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from agent_tui.cli.arguments import first_send, launch_of
+from agent_tui.cli.local_server import prepare
+from agent_tui_agents.errors import UsageError
+
+if TYPE_CHECKING:
+    from agent_tui_graphs.protocol.link import Link
+
+
+def main(args: Namespace) -> int:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise UsageError("The UI needs a terminal. In a script or a pipe, use `agent-tui run TASK`.")
+    if args.answer is not None:
+        raise UsageError("--answer belongs to `agent-tui run`. The UI asks you instead.")
+    link = _connect(args)
+    from agent_tui.ui.app import run  # only now, so that the engine loads while the screen does
+
+    return run(link, first_send(args, " ".join(args.task).strip()))
+
+
+def _connect(args: Namespace) -> "Link":
+    launch = launch_of(args)
+    if args.attach is not None:
+        from agent_tui.server.client import attach
+
+        if args.workspace or args.python or args.trust or args.host:
+            raise UsageError("-C, --host, --python and --trust belong to `agent-tui serve`, not to --attach.")
+        return attach(args.attach, launch)
+    from agent_tui_graphs.protocol.child import ChildLink
+
+    prepare(launch)
+    return ChildLink(launch)

@@ -1,0 +1,43 @@
+"""Makes sure of a model server before a command needs one. The usual case costs one loopback request."""
+
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from agent_tui.cli.terminal import DIM, attended, tell
+from agent_tui_agents.models.setup.local import LocalServer, find_program
+from agent_tui_agents.settings.hosts import DEFAULT_HOST, full_url
+from agent_tui_agents.settings.layers import Layers
+
+if TYPE_CHECKING:
+    from agent_tui_graphs.protocol.commands import Launch
+
+
+def prepare(launch: "Launch", offer: bool = True) -> None:
+    """Starts an installed Ollama and, at a terminal, offers what is missing. The engine reports the rest."""
+    given = Layers(launch).top_level()
+    try:
+        server = LocalServer(full_url(str(given.get("host", DEFAULT_HOST))))
+    except ValueError:
+        return
+    if not server.expected:
+        return
+    running = server.join()
+    if not running and (program := find_program()):
+        tell("Starting Ollama; it stops when agent-tui does.", DIM)
+        server.start(program)
+        running = True
+    if offer and attended() and not (running and (given.get("model") or _has_models(server))):
+        from agent_tui.cli.first_run import FirstRun
+
+        FirstRun(launch, yes=False).complete()
+
+
+def _has_models(server: LocalServer) -> bool:
+    from http.client import HTTPConnection, HTTPException
+
+    connection = HTTPConnection(*server.address, timeout=10)
+    with suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
+        connection.request("GET", "/api/tags")
+        return bool(json.load(connection.getresponse())["models"])
+    return True  # not an Ollama, so there is nothing to offer it
