@@ -1,0 +1,149 @@
+"""Lists a project's files as git would, rereading only the folders that changed."""
+
+import fnmatch
+import os
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+MAX_FILES = 200_000
+GENERATED = frozenset(
+    {".git", ".hg", ".svn", ".venv", ".tox", ".nox", "node_modules", "__pycache__"}
+    | {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
+)
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+# File systems round their clocks, so something this young can change again under the same time stamp.
+SETTLE_NS = 2_000_000_000
+
+
+class IgnoreFile:
+    """One .gitignore. Names are tried first, which spares most files the full patterns."""
+
+    def __init__(self, text: str) -> None:
+        from pathspec import GitIgnoreSpec
+
+        self.rules = []
+        for line in reversed(text.splitlines()):
+            with suppress(ValueError, re.error):  # git skips a malformed line too
+                for pattern in GitIgnoreSpec.from_lines([line], backend="simple").patterns:
+                    if pattern.include is not None:
+                        name = line.removeprefix("!").rstrip().rstrip("/").rpartition("/")[2]
+                        name = "*" if "\\" in name else name.replace("[^", "[!")
+                        self.rules.append((re.compile(fnmatch.translate(name)), pattern))
+        self.any_name = re.compile("|".join(name.pattern for name, _ in self.rules) or "$^")
+
+    def verdict(self, path: str, name: str) -> bool | None:
+        if self.any_name.match(name):
+            for last_part, pattern in self.rules:
+                if last_part.match(name) and pattern.match_file(path):
+                    return pattern.include
+        return None
+
+
+parse_ignore_file = lru_cache(maxsize=1024)(IgnoreFile)
+
+# Nearest first: the length of an ignore file's folder, which is cut from each absolute path, and its rules.
+Ignores = tuple[tuple[int, IgnoreFile], ...]
+
+
+def with_ignore_file(ignores: Ignores, folder: str, name: str = ".gitignore") -> Ignores:
+    if not os.path.isfile(folder + name) or not os.access(folder + name, os.R_OK):
+        return ignores
+    text = Path(folder + name).read_text("utf-8-sig", "replace")
+    return ((len(folder), parse_ignore_file(text)), *ignores)
+
+
+def is_ignored(ignores: Ignores, path: str, name: str) -> bool:
+    for start, rules in ignores:
+        if (verdict := rules.verdict(path[start:], name)) is not None:
+            return verdict
+    return False
+
+
+@dataclass
+class Tree:
+    """Paths are relative to the root. `skipped` holds ignored files and the tops of ignored folders."""
+
+    files: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+class Listing:
+    def __init__(self, root: Path, private: Collection[Path]) -> None:
+        self.root = root
+        self._top = os.path.join(root, "")
+        self._private = {str(path) for path in private}
+        self._known: dict[str, tuple[object, Tree]] = {}
+        self._lock = threading.Lock()
+
+    def tree(self) -> Tree:
+        """Shallow files first. Past MAX_FILES, the remaining folders count as skipped."""
+        whole = Tree()
+        queue = deque([("", self._inherited())])
+        with self._lock:
+            while queue:
+                folder, ignores = queue.popleft()
+                prefix = folder and folder + "/"
+                ignores = with_ignore_file(ignores, self._top + prefix)
+                part = self._children(prefix, ignores) if len(whole.files) < MAX_FILES else None
+                if part is None:
+                    whole.skipped.append(folder)
+                    continue
+                if folder:
+                    whole.folders.append(folder)
+                whole.files += part.files
+                whole.skipped += part.skipped
+                queue.extend((child, ignores) for child in part.folders)
+        return whole
+
+    def _inherited(self) -> Ignores:
+        """The rules of the enclosing repository, unless they ignore the workspace itself."""
+        chain = [self.root, *self.root.parents]
+        depth = next((n for n, folder in enumerate(chain) if os.path.exists(folder / ".git")), 0)
+        ignores = with_ignore_file((), os.path.join(chain[depth], ""), ".git/info/exclude")
+        for folder in reversed(chain[:depth]):
+            ignores = with_ignore_file(ignores, os.path.join(folder.parent, ""))
+            if is_ignored(ignores, f"{folder}/", folder.name):
+                return ()
+        return ignores
+
+    def _children(self, prefix: str, ignores: Ignores) -> Tree | None:
+        try:
+            status = os.stat(self._top + prefix)
+            stamp = (status.st_ino, status.st_ctime_ns, ignores)
+            if (known := self._known.get(prefix)) and known[0] == stamp:
+                return known[1]
+            settled = time.time_ns() - status.st_ctime_ns > SETTLE_NS
+            entries = {entry.name: entry for entry in os.scandir(self._top + prefix)}
+        except OSError:
+            return None
+        if prefix and any(mark in entries for mark in ENVIRONMENT_MARKS):
+            return None
+        part = Tree()
+        for name, entry in sorted(entries.items()):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if (
+                name in GENERATED
+                or entry.path in self._private
+                or not (is_folder or entry.is_file(follow_symlinks=False) or entry.is_symlink())
+                or not (name.isprintable() or is_utf8(name))
+                or is_ignored(ignores, entry.path + "/" * is_folder, name)
+            ):
+                part.skipped.append(prefix + name)
+            else:
+                (part.folders if is_folder else part.files).append(prefix + name)
+        if settled:
+            self._known[prefix] = (stamp, part)
+        return part
+
+
+def is_utf8(text: str) -> bool:
+    """Python keeps undecodable bytes as lone surrogates, which neither JSON nor SQLite can hold."""
+    return re.search("[\ud800-\udfff]", text) is None

@@ -1,0 +1,106 @@
+"""Confines a command with bubblewrap: it reads the system, and writes only the workspace and /tmp."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from agent_tui_agents.backends.workspace import PROTECTED, Workspace
+
+ISOLATION = (
+    *("--unshare-all", "--die-with-parent", "--cap-drop", "ALL"),
+    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+)
+# Replaced by empty folders. They hold the sockets of Docker, ssh-agent, D-Bus, X11 and tmux.
+TEMPORARY = ("/tmp", "/var/tmp", "/run")
+CREDENTIALS = (
+    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", ".pki", ".vault-token"),
+    *(".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".env", ".terraform.d"),
+    *(".cargo/credentials.toml", ".gem/credentials", ".ollama/id_ed25519", ".cache/huggingface/token"),
+    *(".cache/huggingface/stored_tokens", ".local/share/keyrings", ".mozilla", ".thunderbird"),
+    *(".config/gh", ".config/glab-cli", ".config/gcloud", ".config/git/credentials", ".config/rclone"),
+    *(".config/op", ".config/sops", ".config/github-copilot", ".config/google-chrome", ".config/chromium"),
+    *(".bash_history", ".zsh_history", ".python_history", ".local/share/fish/fish_history"),
+)
+SYSTEM_CREDENTIALS = ("/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
+BUILD_CACHES = ("go-build", "pip", "uv", "ccache", "deno", "zig")  # their tools fail if they cannot write
+
+
+@cache
+def bubblewrap() -> str | None:
+    """Its path, if it is installed and the kernel lets it work."""
+    if program := shutil.which("bwrap"):
+        with suppress(OSError, subprocess.SubprocessError):
+            subprocess.run([program, *ISOLATION, "true"], capture_output=True, check=True, timeout=20)
+            return program
+    return None
+
+
+def confine(
+    command: Sequence[str],
+    workspace: Workspace,
+    env: Mapping[str, str],
+    instead: Path | None,
+    borrow: Sequence[str],
+) -> list[str]:
+    """The command line that runs `command` in the sandbox. A later mount covers an earlier one."""
+    root, source = workspace.root, instead or workspace.root
+    temporary = [*TEMPORARY, env.get("TMPDIR"), env.get("XDG_RUNTIME_DIR")]
+    emptied = sorted({Path(path).resolve() for path in temporary if path and os.path.isdir(path)})
+    caches = Path(env.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
+
+    mounts: list[str | Path] = []
+    for folder in emptied:
+        mounts += ["--tmpfs", folder]
+    shown = [path for path in toolchains(command, root, env) if within(path, emptied) and path not in emptied]
+    for path in shown:
+        mounts += ["--ro-bind-try", path, path]
+    if caches.is_dir() and not within(caches, [root, *emptied]):
+        mounts += ["--tmpfs", caches]
+        for path in caches.iterdir():
+            mounts += [] if path.name in BUILD_CACHES else ["--ro-bind-try", path, path]
+    mounts += ["--bind", source, root]
+    for name in borrow:
+        mounts += ["--ro-bind-try", root / name, root / name]
+    nested = [] if instead else [path for path in workspace.tree().skipped if path.endswith("/.git")]
+    for name in (*PROTECTED, *nested):
+        if (real := Path(os.path.realpath(source / name))).is_relative_to(source):
+            mounts += ["--ro-bind-try", real, root / real.relative_to(source)]
+    covered: list[Path] = []
+    for path in sorted({Path(os.path.realpath(path)) for path in (*off_limits(workspace), *sockets())}):
+        visible = within(path, [root, *shown]) or not within(path, emptied)
+        if visible and os.path.exists(path) and not root.is_relative_to(path) and not within(path, covered):
+            mounts += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
+            covered.append(path)
+    return [str(bubblewrap()), *ISOLATION, *map(str, mounts), "--chdir", str(root), "--", *command]
+
+
+def within(path: Path, folders: Sequence[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def off_limits(workspace: Workspace) -> list[Path]:
+    home = Path.home()
+    return [*workspace.private, *(home / name for name in CREDENTIALS), *map(Path, SYSTEM_CREDENTIALS)]
+
+
+def toolchains(command: Sequence[str], root: Path, env: Mapping[str, str]) -> Iterator[Path]:
+    """What the command needs in order to start, which must stay readable even under /tmp or /run."""
+    named = re.findall(r"/[^\s'\"=:;]+/bin(?=/)", " ".join(command))
+    searched = [path for name in ("PATH", "PYTHONPATH") for path in env.get(name, "").split(os.pathsep)]
+    folders = [Path(os.path.normpath(path)) for path in (*named, *searched) if os.path.isabs(path)]
+    for folder in dict.fromkeys([*folders, (root / ".venv/bin").resolve()]):
+        if not folder.is_relative_to(root):
+            yield folder.parent if folder.name == "bin" and str(folder.parent) not in TEMPORARY else folder
+
+
+def sockets() -> list[str]:
+    """A read-only mount does not stop a connection, so each listening socket is covered."""
+    with suppress(OSError):
+        rows = (line.split(None, 7) for line in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines())
+        return [row[7] for row in rows if len(row) == 8 and row[7][0] == "/" and row[7][:5] != "/dev/"]
+    return []
