@@ -1,0 +1,1 @@
+"""What each pane knows: a fold over events, with nothing of the screen in it."""

@@ -1,0 +1,104 @@
+"""Turns one deal of boxes into a diagram: places them, wires them, and says how cluttered it is."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from agent_tui.ui.panes.folds.graph import START
+from agent_tui.ui.panes.graph.placing import Chain, place
+from agent_tui.ui.panes.graph.shapes import (
+    Box,
+    BoxStyle,
+    Cell,
+    Diagram,
+    Link,
+    Net,
+)
+from agent_tui.ui.panes.graph.wiring import bundle, choose_columns, stack_tracks, trace
+
+
+def _chain_up(boxes: dict[str, Box], links: list[Link]) -> tuple[list[list[Chain]], list[Link]]:
+    """Sets linked boxes of one row side by side. Returns the rows, and the links so drawn."""
+    chains = {name: [box] for name, box in boxes.items()}
+    position = {name: index for index, name in enumerate(boxes)}
+    direct = []
+    for link in sorted(links, key=lambda link: abs(position[link.source] - position[link.target])):
+        first, second = sorted((link.source, link.target), key=position.__getitem__)
+        left, right = chains[first], chains[second]
+        at_ends = first in (left[0].name, left[-1].name) and second in (right[0].name, right[-1].name)
+        if left is not right and left[0].row == right[0].row and at_ends:
+            if left[-1].name != first:
+                left.reverse()
+            left += right if right[0].name == second else right[::-1]
+            if left[-1].name == START:
+                left.reverse()
+            chains |= {box.name: left for box in right}
+            direct.append(link)
+    rows = defaultdict(list)
+    for name, chain in chains.items():
+        if chain[0].name == name:
+            rows[chain[0].row].append(chain)
+    return list(rows.values()), direct
+
+
+def draft(boxes: dict[str, Box], links: list[Link], style: BoxStyle, room: int, outside: bool) -> Diagram:
+    rows, direct = _chain_up(boxes, links)
+    bundles = bundle([link for link in links if link not in direct], boxes)
+    channels: dict[int, list[Net]] = defaultdict(list)
+    pulls: dict[Box, list[Box]] = defaultdict(list)
+    for each in bundles:
+        for row, lane in each.lanes.items():
+            rows[row].append([lane])
+        for channel, net in each.nets.items():
+            channels[channel].append(net)
+            for pin in net.pins[1:]:
+                pulls[pin.box].append(net.pins[0].box)
+                pulls[net.pins[0].box].append(pin.box)
+    place(rows, pulls, style, room, outside)
+    everything = [box for row in rows for chain in row for box in chain]
+    left = min(box.x for box in everything)
+    for box in everything:
+        box.x -= left
+    y = crossings = 0
+    for index, chains in enumerate([*rows, []]):
+        choose_columns(channels[index])
+        y, crossed = stack_tracks(channels[index], y, style)
+        crossings += crossed
+        row_height = max((box.height for chain in chains for box in chain), default=0)
+        for chain in chains:
+            for box in chain:
+                box.y = y + (row_height > box.height)
+        y += row_height
+    routes = {link: _across(boxes[link.source], boxes[link.target], link) for link in direct}
+    for each in bundles:
+        for link in each.stops:
+            cells = each.route(link, style)
+            routes[link] = cells[::-1] if link.two_way and link.source != each.hub.name else cells
+    width = max(box.x + box.width for box in everything)
+    return Diagram(style, boxes, routes, width, y, 6 * crossings + _clutter(routes, boxes, direct))
+
+
+def _across(source: Box, target: Box, link: Link) -> list[Cell]:
+    inside = source.framed and not link.two_way
+    if source.x < target.x:
+        first, last = source.x + source.width - inside, target.x - 1
+    else:
+        first, last = source.x - 1 + inside, target.x + target.width
+    return trace([(first, source.label_y), (last, source.label_y)])
+
+
+def _clutter(routes: Mapping[Link, Sequence[Cell]], boxes: Mapping[str, Box], direct: list[Link]) -> float:
+    cells = {cell for link, route in routes.items() if link not in direct for cell in route}
+    bends = {
+        middle
+        for route in routes.values()
+        for (before, middle), (_, after) in pairwise(pairwise(route))
+        if before[0] != after[0] and before[1] != after[1]
+    }
+    backwards = sum(boxes[link.target].x < boxes[link.source].x for link in direct)
+    roundabout = sum(
+        boxes[link.source].row == boxes[link.target].row and link.source != link.target
+        for link in routes
+        if link not in direct
+    )
+    return len(cells) / 10 + len(bends) / 2 + backwards + 3 * roundabout

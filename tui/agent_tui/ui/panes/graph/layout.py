@@ -1,0 +1,119 @@
+"""Lays a graph out in the roomiest style that fits, with as little clutter as it can find."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from agent_tui.ui.panes.folds.graph import END, START
+from agent_tui.ui.panes.graph.drafting import draft
+from agent_tui.ui.panes.graph.rows import Dealer, Rows
+from agent_tui.ui.panes.graph.shapes import (
+    Box,
+    BoxStyle,
+    Diagram,
+    Edges,
+    merge_edges,
+)
+from agent_tui.ui.panes.graph.wiring import Crowded
+
+ROOMY = BoxStyle(height=4, gap=3, reach=5, inset=False)
+COMPACT = BoxStyle(height=3, gap=1, reach=3, inset=True)
+BARE = BoxStyle(height=1, gap=1, reach=3, inset=False)
+STYLES = (
+    ROOMY,
+    BoxStyle(height=4, gap=2, reach=4, inset=True),
+    BoxStyle(height=4, gap=1, reach=3, inset=True),
+    COMPACT,
+)
+STYLE_STEP = 2.5  # the clutter that one roomier style is worth
+BARE_COST = 40
+OVERFLOW = 1000  # the least that not fitting costs
+EFFORT = 600  # nodes and links drawn for each style, and again to improve the winner
+
+
+def lay_out(labels: Mapping[str, int], edges: Edges, width: int, height: int, bare: bool = False) -> Diagram:
+    """`labels` holds the cells that each node's label takes. What cannot fit grows downwards."""
+    search = _Search(labels, edges, width, height)
+    costs = {style: index * STYLE_STEP for index, style in enumerate(() if bare else STYLES)}
+    found: list[tuple[float, Attempt]] = []
+    for style, cost in (costs | {BARE: BARE_COST}).items():
+        if all(cost < total for total, _ in found):
+            attempts = search.attempts(style, must_fit=True)
+            found += [(cost + attempt.cost, attempt) for attempt in attempts if attempt.cost < OVERFLOW]
+    if not found:
+        found = [(each.cost, each) for each in search.attempts(BARE if bare else COMPACT, must_fit=False)]
+    return search.improve(min(found, key=lambda pair: pair[0])[1]).diagram
+
+
+class Attempt(NamedTuple):
+    cost: float
+    rows: Rows
+    diagram: Diagram
+
+
+class _Search:
+    def __init__(self, labels: Mapping[str, int], edges: Edges, width: int, height: int) -> None:
+        self.labels, self.width, self.height = labels, width, height
+        self.dealer, self.links = Dealer(labels, edges), merge_edges(edges)
+        self.tries = max(2, EFFORT // (len(labels) + len(self.links)))
+
+    def _widths(self, style: BoxStyle) -> dict[str, int]:
+        return {name: _box_width(name, label, style) for name, label in self.labels.items()}
+
+    def _attempt(self, rows: Rows, style: BoxStyle) -> Attempt:
+        first = self._judge(rows, style, outside=False)
+        if first.diagram.clutter <= len(self.labels) or len(rows) < 3:
+            return first
+        return min(first, self._judge(rows, style, outside=True), key=lambda attempt: attempt.cost)
+
+    def _judge(self, rows: Rows, style: BoxStyle, outside: bool) -> Attempt:
+        widths = self._widths(style)
+        while True:
+            boxes = {
+                name: Box(name, index, widths[name], _box_height(name, style))
+                for index, row in enumerate(rows)
+                for name in row
+            }
+            try:
+                diagram = draft(boxes, self.links, style, self.width, outside)
+                break
+            except Crowded as crowded:
+                widths[crowded.box.name] += 4
+        excess = 5 * max(0, diagram.width - self.width) + max(0, diagram.height - self.height) / 2
+        return Attempt(diagram.clutter + (OVERFLOW + excess if excess else 0), rows, diagram)
+
+    def _rows_spanned(self, rows: Rows) -> int:
+        at = {name: index for index, row in enumerate(rows) for name in row}
+        return sum(abs(at[link.source] - at[link.target]) for link in self.links)
+
+    def attempts(self, style: BoxStyle, must_fit: bool) -> list[Attempt]:
+        spaced = {name: width + style.reach for name, width in self._widths(style).items()}
+        deals = list(self.dealer.deals(spaced, self.width + style.reach))
+        if must_fit:
+            deals = [rows for rows in deals if _least_height(rows, style) <= self.height]
+        if len(deals) > self.tries:
+            deals = sorted(deals, key=self._rows_spanned)[: self.tries]
+        return [self._attempt(rows, style) for rows in deals]
+
+    def improve(self, best: Attempt) -> Attempt:
+        """While the picture is tangled, keeps any move of one node that helps."""
+        nudges = self.dealer.nudges(best.rows)
+        for _ in range(self.tries):
+            if best.diagram.clutter <= len(self.labels) or (rows := next(nudges, None)) is None:
+                break
+            attempt = self._attempt(rows, best.diagram.style)
+            if attempt.cost < best.cost:
+                best, nudges = attempt, self.dealer.nudges(rows)
+        return best
+
+
+def _box_height(name: str, style: BoxStyle) -> int:
+    return 1 if name in (START, END) else style.height
+
+
+def _box_width(name: str, label: int, style: BoxStyle) -> int:
+    height = _box_height(name, style)
+    return label + 2 if height == 1 else max(label + 4, 11 if height == 4 else 0)
+
+
+def _least_height(rows: Rows, style: BoxStyle) -> int:
+    return sum(max(_box_height(name, style) for name in row) + 1 for row in rows) - 1
