@@ -85,7 +85,9 @@ class FirstRun:
             tell(str(error), YELLOW)
         tell(f"If this network blocks Ollama's registry, Hugging Face has {FROM_HUB.name}.", BOLD)
         tell(FROM_HUB.expect)
-        self._consent(f"Download it ({size(FROM_HUB.size)}; about half that stays on disk)?", instead)
+        self._consent(
+            f"Download it ({size(FROM_HUB.size)}; converting it needs 12 GB of disk for a while)?", instead
+        )
         return self.import_model(FROM_HUB.name)
 
     def _consent(self, question: str, instead: str) -> None:

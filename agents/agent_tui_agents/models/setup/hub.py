@@ -1,5 +1,6 @@
 """Imports a model from Hugging Face or from disk, for networks that block Ollama's registry."""
 
+import logging
 import re
 import shutil
 from fnmatch import fnmatch
@@ -57,19 +58,19 @@ def choose_files(source: str, names: list[str], quant: str = "") -> list[str]:
 def _download(repo: str, quant: str, folder: Path, progress: Progress) -> list[Path]:
     import huggingface_hub
     from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
-    from huggingface_hub.utils import logging, tqdm
+    from huggingface_hub.utils.tqdm import tqdm
 
     class Bar(tqdm):
         """Passes the library's progress on instead of drawing it."""
 
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"disable": True})
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
             progress(f"downloading {file}", int(self.n), int(self.total or 0))
 
-    logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         listed = huggingface_hub.model_info(repo).siblings or []
         files = choose_files(repo, [entry.rfilename for entry in listed], quant)

@@ -27,7 +27,7 @@ def private_program() -> Path:
 
 
 def find_program() -> str | None:
-    return shutil.which("ollama") or shutil.which(private_program())
+    return shutil.which("ollama") or shutil.which(str(private_program()))
 
 
 class LocalServer:

@@ -81,18 +81,18 @@ class Run:
         raise Stop("The engine ended before the run did. Try `agent-tui doctor`.")
 
     def _handle(self, message: Message) -> int | None:
-        match message:
-            case {"type": "ready"}:
+        match message["type"]:
+            case "ready":
                 if message.get("untrusted") and not self.session:
                     tell("Ignoring this folder's agent-tui files. Read them, then add --trust.", YELLOW)
-            case {"type": "opened"}:
+            case "opened":
                 return self._begin(message)
-            case {"type": "refused"}:
+            case "refused":
                 if message["fatal"] or not self.answered or not attended():
                     raise (UsageError if message["usage"] else Stop)(message["message"])
                 tell(message["message"], YELLOW)  # a mistyped answer, so ask again
                 self.answered.clear()
-            case {"type": "reply"}:
+            case "reply":
                 pass
             case _:
                 return self._event(message)

@@ -1,0 +1,104 @@
+import hashlib
+import json
+import sys
+
+import pexpect
+import pytest
+
+from agent_tui.cli.main import main
+from agent_tui_agents.models.setup import hub
+from support.ollama import Handler
+
+PULLED = [{"status": "pulling 1a2b", "total": 4 * 10**9, "completed": 10**9}, {"status": "success"}]
+
+
+class Stocking(Handler):
+    """Adds the routes that put models on a server."""
+
+    def do_HEAD(self):
+        self.send([], 404)
+
+    def do_POST(self):
+        if self.path.startswith("/api/blobs/"):
+            content = b""
+            while length := int(self.rfile.readline(), 16):
+                content += self.rfile.read(length + 2)[:-2]
+            self.rfile.readline()
+            self.server.blobs[self.path.rpartition("/")[2]] = content
+            return self.send([], 201)
+        if self.path not in ("/api/pull", "/api/create"):
+            return super().do_POST()
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.orders.append(body)
+        lines = self.server.pull if self.path == "/api/pull" else PULLED
+        if lines == PULLED:
+            self.server.models[body["model"] + ("" if ":" in body["model"] else ":latest")] = {}
+        return self.send(lines)
+
+
+@pytest.fixture
+def empty(ollama, monkeypatch):
+    monkeypatch.delenv("OLLAMA_MODEL")
+    ollama.RequestHandlerClass, ollama.models, ollama.pull = Stocking, {}, PULLED
+    ollama.orders, ollama.blobs = [], {}
+    return ollama
+
+
+@pytest.fixture
+def weights(tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(b"weights")
+    (tmp_path / "tokenizer_config.json").write_text('{"chat_template": "<|im_start|>assistant"}')
+    return tmp_path
+
+
+def test_nothing_is_downloaded_when_nobody_can_agree(empty, capsys):
+    assert main(["setup"]) == 1
+    assert empty.orders == []
+    assert "--yes" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("typed", "code", "orders"), [("y", 0, 1), ("", 1, 0), ("n", 1, 0)])
+def test_a_terminal_is_asked_with_the_size(empty, typed, code, orders):
+    child = pexpect.spawn(sys.executable, ["-m", "agent_tui", "setup"], encoding="utf-8", timeout=60)
+    child.expect(r"Download qwen3:\S+ \([\d.]+ [GM]B\)\? \[y/N\]")
+    child.sendline(typed)
+    child.read()
+    assert (child.wait(), len(empty.orders)) == (code, orders)
+
+
+def test_setup_downloads_once(empty):
+    assert main(["setup", "--yes", "-m", "mine"]) == main(["setup", "--yes", "-m", "Mine"]) == 0
+    assert empty.orders == [{"model": "mine"}]
+
+
+def test_a_blocked_registry_leads_to_hugging_face(empty, weights, monkeypatch, capsys):
+    empty.pull = [{"error": "pull model manifest: no such host"}]
+
+    def download(repo, quant, folder, progress):
+        folder.mkdir(parents=True)
+        return list(weights.iterdir())
+
+    monkeypatch.setattr(hub, "_download", download)
+    assert main(["setup", "--yes"]) == 0
+    assert list(empty.models) == ["smollm2-1.7b-instruct:latest"]
+    told = capsys.readouterr().err
+    assert "no such host" in told and "invents facts" in told
+
+
+def test_a_pull_that_breaks_off_is_a_failure(empty, capsys):
+    empty.pull = PULLED[:1]
+    assert main(["models", "pull", "mine"]) == 1
+    assert "stopped before it had finished" in capsys.readouterr().err
+
+
+def test_a_folder_is_imported_with_its_chat_template(empty, weights):
+    assert main(["models", "import", str(weights), "--name", "mine"]) == 0
+    created, templated = empty.orders
+    digest = "sha256:" + hashlib.sha256(b"weights").hexdigest()
+    assert (created["files"]["model.safetensors"], empty.blobs[digest]) == (digest, b"weights")
+    assert "<|im_start|>" in templated["template"]
+
+
+def test_an_import_from_nowhere_is_bad_usage(empty, capsys):
+    assert main(["models", "import", "no such thing"]) == 2
+    assert "neither a path nor" in capsys.readouterr().err
