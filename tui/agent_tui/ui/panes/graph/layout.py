@@ -23,6 +23,7 @@ STYLES = (
     BoxStyle(height=4, gap=2, reach=4, inset=True),
     BoxStyle(height=4, gap=1, reach=3, inset=True),
     COMPACT,
+    COMPACT._replace(padding=0),
 )
 STYLE_STEP = 2.5  # the clutter that one roomier style is worth
 BARE_COST = 40
@@ -112,7 +113,7 @@ def _box_height(name: str, style: BoxStyle) -> int:
 
 def _box_width(name: str, label: int, style: BoxStyle) -> int:
     height = _box_height(name, style)
-    return label + 2 if height == 1 else max(label + 4, 11 if height == 4 else 0)
+    return label + 2 if height == 1 else max(label + 2 + 2 * style.padding, 11 if height == 4 else 0)
 
 
 def _least_height(rows: Rows, style: BoxStyle) -> int:

@@ -173,7 +173,8 @@ class Picture:
             pieces = [(f"{glyph} ", colour), *pieces, *([(" ▸", MUTED)] if node.inner else [])]
         if selected:
             style = (colour if status in _ACTIVE else PLAIN) + _REVERSE
-            pieces = [(f" {''.join(text for text, _ in pieces)} ", style)]
+            margin = " " * self._diagram.style.padding
+            pieces = [(margin + "".join(text for text, _ in pieces) + margin, style)]
         self._centre(box, box.label_y, pieces)
 
     def _centre(self, box: Box, y: int, pieces: Iterable[tuple[str, Style]]) -> None:

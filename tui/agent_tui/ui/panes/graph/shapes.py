@@ -13,6 +13,7 @@ class BoxStyle(NamedTuple):
     gap: int  # between boxes in a row
     reach: int  # the length of an arrow between neighbours in a row
     inset: bool  # arrowheads sit in the frame, which saves their rows
+    padding: int = 1  # on each side of a label
 
 
 class Link(NamedTuple):
