@@ -72,9 +72,9 @@ def marked(mark: str, lines: Sequence[str]) -> list[str]:
     return [*rows, "\\ No newline at end of file"] if lines and lines[-1][-1] not in "\r\n" else rows
 
 
-def tally(diff: str) -> str:
-    """Such as "+1 −1", for the diff of one file."""
-    marks = [row[:1] for row in diff.split("\n")[2:]]
+def tally(*diffs: str) -> str:
+    """Such as "+1 −1". Each diff is of one file."""
+    marks = [row[:1] for diff in diffs for row in diff.split("\n")[2:]]
     return f"+{marks.count('+')} −{marks.count('-')}"
 
 

@@ -23,7 +23,8 @@ HEARTBEAT_NS = 500_000_000
 CLOCK_TICK_NS = 20_000_000  # file times lag the clock by up to this
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS changes (
-    id INTEGER PRIMARY KEY, path TEXT, undone INTEGER, old_mode INTEGER, old BLOB, new_mode INTEGER, new BLOB);
+    id INTEGER PRIMARY KEY, path TEXT, undone INTEGER,
+    old_mode INTEGER, old BLOB, new_mode INTEGER, new BLOB);
 CREATE INDEX IF NOT EXISTS by_path ON changes (path);
 CREATE TABLE IF NOT EXISTS actions (
     id INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER, generation INTEGER, alive INTEGER);

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from agent_tui_agents.backends.disk import stamp, transaction
 from agent_tui_agents.backends.listing import SETTLE_NS, is_utf8
-from agent_tui_agents.backends.workspace import Workspace, folder_key
-from agent_tui_agents.settings.folders import cache_dir
+from agent_tui_agents.backends.workspace import Workspace
 
 MAX_FILE_BYTES = 20_000_000
 MAX_TOTAL_BYTES = 1_000_000_000
@@ -61,7 +60,7 @@ def read_version(path: str | Path, limit: int = MAX_FILE_BYTES) -> Version:
 class Mirror:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.path = cache_dir() / "workspaces" / folder_key(workspace.root) / "mirror.db"
+        self.path = workspace.cache / "mirror.db"
 
     def update(self) -> int:
         """Brings the copy up to date, and returns its generation: the time in nanoseconds."""

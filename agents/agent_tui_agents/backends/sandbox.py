@@ -71,7 +71,7 @@ def confine(
         if (real := Path(os.path.realpath(source / name))).is_relative_to(source):
             mounts += ["--ro-bind-try", real, root / real.relative_to(source)]
     covered: list[Path] = []
-    for path in sorted({Path(os.path.realpath(path)) for path in (*off_limits(workspace), *sockets())}):
+    for path in sorted({Path(os.path.realpath(path)) for path in off_limits(workspace)}):
         visible = within(path, [root, *shown]) or not within(path, emptied)
         if visible and os.path.exists(path) and not root.is_relative_to(path) and not within(path, covered):
             mounts += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
@@ -84,8 +84,8 @@ def within(path: Path, folders: Sequence[Path]) -> bool:
 
 
 def off_limits(workspace: Workspace) -> list[Path]:
-    home = Path.home()
-    return [*workspace.private, *(home / name for name in CREDENTIALS), *map(Path, SYSTEM_CREDENTIALS)]
+    credentials = [Path.home() / name for name in CREDENTIALS]
+    return [*workspace.private, *credentials, *map(Path, [*SYSTEM_CREDENTIALS, *sockets()])]
 
 
 def toolchains(command: Sequence[str], root: Path, env: Mapping[str, str]) -> Iterator[Path]:

@@ -16,9 +16,10 @@ PROTECTED = (".git", ".agent-tui", ".agent-tui.toml")
 SECRET = re.compile(
     r"""/(?:
         \.(?:ssh|aws|gnupg|kube|azure|password-store)(?:/.*)? | \.docker/config\.json | \.git/config
-      | \.env(?:[._-][^/]*)? | \.envrc | \.[ny]p?mrc | \.pypirc | [._]netrc | \.pgpass | \.htpasswd
+      | \.env(?:[._-][^/]*)? | \.envrc | \.npmrc | \.pypirc | [._]netrc | \.pgpass | \.htpasswd
       | \.git-credentials | id_(?:rsa|dsa|ecdsa|ed25519)[^/.]*
-      | \.?(?:credentials|secrets?|client_secret|service[-_]account)(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|txt)
+      | \.?(?:credentials|secrets?|client_secret|service[-_]account)
+        (?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|txt)
       | \.?credentials | \.secrets?(?:/.*)?
     )$""",
     re.VERBOSE | re.DOTALL,
@@ -51,6 +52,7 @@ class Workspace:
         self.root = root.expanduser().resolve()
         ours = (folder.resolve() for folder in (config_dir(), data_dir(), cache_dir()))
         self.private = list(dict.fromkeys(ours))
+        self.cache = cache_dir() / "workspaces" / folder_key(self.root)
         self._listing = Listing(self.root, self.private)
 
     def resolve(self, path: str | PurePath, write: bool = False) -> Path:

@@ -1,0 +1,132 @@
+"""Ranks the workspace's passages with SQLite's full-text search. Only changed files are read again."""
+
+import os
+import re
+import sqlite3
+import time
+import unicodedata
+from contextlib import suppress
+from typing import NamedTuple
+
+from agent_tui_agents.backends.disk import stamp, transaction
+from agent_tui_agents.backends.listing import SETTLE_NS
+from agent_tui_agents.backends.text import Document
+from agent_tui_agents.backends.workspace import Workspace, is_secret
+from agent_tui_agents.errors import ToolError
+
+MAX_BYTES = 1_000_000
+PASSAGE_LINES = 20
+ROWS_PER_FILE = 2**20  # a passage's row is its file's ID times this, plus its first line
+LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", ".min.js", ".min.css", ".map", ".svg")
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT);
+CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(name, body, tokenize='porter unicode61');
+"""
+# These scripts join words, or words and particles, so they are indexed as pairs of characters.
+UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+CAMEL_CASE = re.compile(r"[A-Z](?<=[a-z\d][A-Z])")
+COMMON = re.compile("an?|and|are|do|does|for|how|in|is|it|of|on|or|the|this|to|what|where|which|who|why|with")
+
+
+class Passage(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+def searchable(text: str) -> str:
+    if not text.isascii():
+        text = UNSPACED.sub(pairs, unicodedata.normalize("NFKC", text))
+    return CAMEL_CASE.sub(r" \g<0>", text)
+
+
+def pairs(run: re.Match[str]) -> str:
+    return f" {' '.join(run[0][n : n + 2] for n in range(len(run[0])))} "
+
+
+def terms(query: str) -> list[str]:
+    words = re.findall(r"[^\W_]+", searchable(query[:1000]).lower())
+    # The last character of a run is indexed alone, but says little beside the pair that ends with it.
+    words = [
+        w
+        for n, w in enumerate(words)
+        if not (n and len(w) == 1 and UNSPACED.match(w) and words[n - 1][1:] == w)
+    ]
+    return list(dict.fromkeys([word for word in words if not COMMON.fullmatch(word)] or words))[:32]
+
+
+def search(workspace: Workspace, query: str, count: int, length: int) -> list[Passage]:
+    """The best passages, each cut to about `length` characters around its best line."""
+    if not (words := terms(query)):
+        raise ToolError("The query has no words. Give a few keywords, or use grep for symbols.")
+    match = " OR ".join(f'"{word}"' + "*" * (len(word) == 1 and not word.isascii()) for word in words)
+    with transaction(workspace.cache / "search.db", SCHEMA) as database:
+        refresh(database, workspace)
+        best = "SELECT rowid AS row, bm25(passages) AS score FROM passages(?) ORDER BY score LIMIT ?"
+        rows = database.execute(
+            f"SELECT path, row % {ROWS_PER_FILE} FROM ({best}) JOIN files ON id = row / {ROWS_PER_FILE} "
+            "ORDER BY score",
+            (match, count),
+        ).fetchall()
+    found = [excerpt(path, lines_of(workspace, path), start, words, length) for path, start in rows]
+    return [passage for passage in found if passage.text]
+
+
+def lines_of(workspace: Workspace, path: str) -> list[str]:
+    place = workspace.root / path
+    with suppress(OSError, ToolError):
+        if not place.is_symlink():
+            return Document.read(place).text.split("\n")
+    return []
+
+
+def refresh(database: sqlite3.Connection, workspace: Workspace) -> None:
+    known = dict(database.execute("SELECT path, stamp FROM files"))
+    top, settled, fresh = os.path.join(workspace.root, ""), time.time_ns() - SETTLE_NS, []
+    for path in workspace.files():
+        try:
+            status = os.lstat(top + path)
+        except OSError:
+            continue
+        if known.get(path) == stamp(status):
+            del known[path]
+        elif status.st_size <= MAX_BYTES and not path.endswith(LOCK_FILES) and not is_secret(path):
+            fresh.append((path, stamp(status) if status.st_ctime_ns < settled else ""))
+    for path in known:
+        first = database.execute("SELECT id FROM files WHERE path = ?", [path]).fetchone()[0] * ROWS_PER_FILE
+        database.execute(
+            "DELETE FROM passages WHERE rowid >= ? AND rowid < ?", (first, first + ROWS_PER_FILE)
+        )
+        database.execute("DELETE FROM files WHERE path = ?", [path])
+    for path, mark in fresh:
+        file = database.execute("INSERT INTO files VALUES (NULL, ?, ?)", (path, mark)).lastrowid or 0
+        lines, name = lines_of(workspace, path), searchable(path)
+        rows = (
+            (file * ROWS_PER_FILE + start, name, searchable("\n".join(lines[start : start + PASSAGE_LINES])))
+            for start in range(0, len(lines), PASSAGE_LINES)
+        )
+        database.executemany("INSERT INTO passages (rowid, name, body) VALUES (?, ?, ?)", rows)
+
+
+def excerpt(path: str, lines: list[str], start: int, words: list[str], length: int) -> Passage:
+    stems = [word[: max(4, len(word) - 3)] for word in words]
+
+    def hits(text: str) -> int:
+        text = searchable(text).lower()
+        return sum(stem in text for stem in stems)
+
+    numbers = [n for n in range(start, min(start + PASSAGE_LINES, len(lines))) if lines[n].strip()]
+    if not numbers:
+        return Passage(path, start + 1, "")
+    first = max(numbers, key=lambda n: hits(lines[n]))
+    if len(line := lines[first]) > length:
+        pieces = (line[at : at + length] for at in range(0, len(line), length // 2))
+        return Passage(path, first + 1, max(pieces, key=hits))
+    for _ in range(3):
+        if first and lines[first - 1].strip() and len(line) + len(lines[first - 1]) < length // 2:
+            first -= 1
+            line += lines[first]
+    text = "\n".join(lines[first : first + PASSAGE_LINES])
+    return Passage(
+        path, first + 1, (text if len(text) <= length else text[: length + 1].rpartition("\n")[0]).rstrip()
+    )

@@ -1,0 +1,99 @@
+"""What the tools share: finding the file that a model means, and fitting results to its window."""
+
+import asyncio
+import os
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_tui_agents.backends.scratch import is_scratch, scratch_key
+from agent_tui_agents.backends.text import Document
+from agent_tui_agents.backends.workspace import fold, is_secret
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.tools.base import Action, Args, Caller, Result
+
+PARTLY = "partly:"  # marks a hash in `seen` when the agent has not read to the end
+
+
+@dataclass(frozen=True)
+class Target:
+    """A scratch file has no `path`."""
+
+    name: str
+    path: Path | None
+    caller: Caller
+
+    @property
+    def secret(self) -> bool:
+        return self.path is not None and is_secret(self.name)
+
+    @property
+    def seen(self) -> str:
+        return str(self.caller.state.get("seen", {}).get(self.name, ""))
+
+    def exists(self) -> bool:
+        return os.path.exists(self.path) if self.path else self.name in scratch_files(self.caller)
+
+    def missing(self) -> ToolError:
+        workspace = self.caller.harness.workspace
+        near = workspace.nearest(self.name) if self.path else [*scratch_files(self.caller)][-3:]
+        advice = f"Did you mean {' or '.join(near)}?" if near else "Use ls or glob to see what exists."
+        return ToolError(f"{self.name} does not exist. {advice}")
+
+    def read(self) -> Document:
+        if not self.exists():
+            raise self.missing()
+        if not self.path:
+            return Document(self.name, scratch_files(self.caller)[self.name].encode(errors="replace"))
+        if self.path.is_dir():
+            raise ToolError(f"{self.name} is a folder. Use ls to see its files.")
+        return Document.read(self.path, self.name)
+
+
+def scratch_files(caller: Caller) -> dict[str, str]:
+    return dict(caller.state.get("scratch", {}))
+
+
+def locate(path: str, caller: Caller, write: bool = False) -> Target:
+    """Forgives spaces and quotes around a path, and accents composed another way."""
+    if is_scratch(path.strip()):
+        return Target(scratch_key(path.strip()), None, caller)
+    workspace = caller.harness.workspace
+    if not (path and os.path.lexists(workspace.root / path)):
+        path = re.sub(r"""^(["'`])(.*)\1$""", r"\2", path.strip())
+    real = workspace.resolve(path, write)
+    if not path.isascii() and not os.path.lexists(real):
+        name = workspace.relative(real)
+        twins = (file for file in workspace.files() if len(file) != len(name) and fold(file) == fold(name))
+        real = workspace.resolve(next(twins, path), write)
+    return Target(workspace.relative(real), real, caller)
+
+
+def reading(title: str) -> Callable[[Args, Caller], Action]:
+    """The `prepare` of a tool that only looks."""
+    return lambda args, caller: {"effect": "read", "title": title}
+
+
+def threaded(work: Callable[[Args, Caller], Result]) -> Callable[[Args, Caller], Awaitable[Result]]:
+    return lambda args, caller: asyncio.to_thread(work, args, caller)
+
+
+def fitting(lines: Sequence[str], room: int) -> Sequence[str]:
+    """The first lines, at least one, that leave room for a heading and a closing note."""
+    room -= 150
+    for count, line in enumerate(lines):
+        room -= len(line) + 1
+        if room < 0:
+            return lines[: count or 1]
+    return lines
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def listed(lines: Sequence[str], room: int, advice: str) -> str:
+    shown = fitting(lines, room)
+    rest = [f"[{len(lines) - len(shown):,} more. {advice}]"] if len(shown) < len(lines) else []
+    return "\n".join([*shown, *rest])

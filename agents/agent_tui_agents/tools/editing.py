@@ -1,0 +1,183 @@
+"""write_file, edit_file and change_files. Each plans its changes; one piece of code shows and makes them."""
+
+import ast
+import json
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from agent_tui_agents.backends.diffs import tally, unified_diff
+from agent_tui_agents.backends.disk import write_atomically
+from agent_tui_agents.backends.listing import is_utf8
+from agent_tui_agents.backends.replace import replace_once
+from agent_tui_agents.backends.text import MAX_BYTES, Document
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
+from agent_tui_agents.tools.common import PARTLY, Target, counted, locate, threaded
+
+PARSERS: dict[str, Callable[[str], object]] = {".py": ast.parse, ".json": json.loads, ".toml": tomllib.loads}
+
+
+@dataclass(frozen=True)
+class Change:
+    target: Target
+    before: Document | None
+    after: Document
+
+    @property
+    def diff(self) -> str:
+        return unified_diff(self.target.name, self.before.text if self.before else None, self.after.text)
+
+    @property
+    def warning(self) -> str:
+        """Set when the change breaks the file's syntax."""
+        problem = syntax_error(self.after)
+        if not problem or (self.before and syntax_error(self.before)):
+            return ""
+        return f"This leaves {self.target.name} with a syntax error: {problem}."
+
+
+def syntax_error(document: Document) -> str:
+    try:
+        PARSERS.get(os.path.splitext(document.name)[1], str)(document.text)
+    except SyntaxError as error:
+        return f"{error.msg} (line {error.lineno})"
+    except (ValueError, RecursionError, MemoryError) as error:
+        return str(error)
+    return ""
+
+
+def change(target: Target, before: Document | None, text: str) -> Change:
+    if len(text) > MAX_BYTES or "\0" in text or not is_utf8(text):
+        raise ToolError(f"Only text of up to {MAX_BYTES // 10**6} MB can be written.")
+    if target.path and before and not os.access(target.path, os.W_OK):
+        raise ToolError(f"{target.name} is read-only. Tell the user.")
+    if target.path and (blocker := next(filter(os.path.isfile, target.path.parents), None)):
+        raise ToolError(f"{blocker.name} is a file, so it cannot hold other files. Choose another path.")
+    return Change(target, before, Document(target.name, before.rewritten(text) if before else text.encode()))
+
+
+def plan_write(args: Args, caller: Caller) -> list[Change]:
+    if args["path"].rstrip().endswith("/"):
+        raise ToolError("Give a file's path. Its folders are created for you.")
+    target = locate(args["path"], caller, write=True)
+    before = target.read() if target.exists() else None
+    if target.path and before and before.data and target.seen != before.hash:
+        if target.seen == PARTLY + before.hash:
+            raise ToolError(
+                f"You have read only part of {target.name}. Use edit_file, or read the rest first."
+            )
+        state = "has changed since you read it" if target.seen else "already exists"
+        raise ToolError(f"{target.name} {state}. Read it with read_file before you replace it.")
+    return [change(target, before, args["content"])]
+
+
+def plan_edit(args: Args, caller: Caller) -> list[Change]:
+    target = locate(args["path"], caller, write=True)
+    if not target.exists() and not args["old"]:
+        return [change(target, None, args["new"])]
+    before = target.read()
+    if target.secret and not target.seen:  # a miss would quote the file
+        raise ToolError(f"{target.name} may hold secrets. Read it with read_file first.")
+    text = replace_once(before.text, args["old"], args["new"])
+    if text == before.text:
+        raise ToolError("`new` is the same as `old`, so nothing changed. Put the corrected text in `new`.")
+    return [change(target, before, text)]
+
+
+def plan_many(args: Args, caller: Caller) -> list[Change]:
+    changes = []
+    for path, text in args["changes"].items():
+        target = locate(path, caller, write=True)
+        before = target.read() if target.exists() else None
+        if (before.hash if before else "") != args["base"].get(path, ""):
+            raise ToolError(f"{target.name} has changed since it was read, so nothing was written.")
+        changes.append(change(target, before, text))
+    if not changes:
+        raise ToolError("There is nothing to change.")
+    return changes
+
+
+def summarise(changes: list[Change]) -> str:
+    return tally(*(item.diff for item in changes))
+
+
+def show(changes: list[Change], editable: str) -> Action:
+    names = [item.target.name for item in changes]
+    verb = "edit" if any(item.before for item in changes) else "create"
+    action: Action = {
+        "effect": "edit" if any(item.target.path for item in changes) else "read",
+        "title": f"{verb} {', '.join(names) if len(names) < 3 else counted(len(names), 'file')}",
+        "preview": "".join(item.diff for item in changes),
+        "language": "diff",
+        "subjects": names,
+        "fingerprint": json.dumps([(item.target.name, item.before and item.before.hash) for item in changes]),
+    }
+    action["title"] += f"  {summarise(changes)}"
+    if editable:
+        action["editable"] = editable
+    if warning := " ".join(filter(None, (item.warning for item in changes))):
+        action["warning"] = warning
+    return action
+
+
+def apply(changes: list[Change], whole: bool) -> Result:
+    """`whole` says that the caller wrote all of each file, and so knows it."""
+    lines, seen, scratch = [], {}, {}
+    for item in changes:
+        target, before, after = item.target, item.before, item.after
+        if not target.path:
+            scratch[target.name] = after.text
+        elif before != after:
+            write_atomically(target.path, after.data)
+        if whole or not before or target.seen == before.hash:
+            seen[target.name] = after.hash
+        verb = "Created" if not before else "Nothing changed in" if before == after else "Edited"
+        lines.append(f"{verb} {target.name}." + (f" {warning} Fix it." if (warning := item.warning) else ""))
+    result: Result = {"text": "\n".join(lines), "summary": summarise(changes), "seen": seen}
+    if scratch:
+        result["update"] = {"scratch": scratch}
+    return result
+
+
+def editor(
+    name: str,
+    description: str,
+    params: Mapping[str, Param],
+    plan: Callable[[Args, Caller], list[Change]],
+    editable: str = "",
+) -> Tool:
+    return Tool(
+        name,
+        description,
+        params,
+        lambda args, caller: show(plan(args, caller), editable),
+        threaded(lambda args, caller: apply(plan(args, caller), whole=plan is not plan_edit)),
+    )
+
+
+TOOLS = [
+    editor(
+        "write_file",
+        "Write a whole file.",
+        {"path": Param(), "content": Param(long=True)},
+        plan_write,
+        "content",
+    ),
+    editor(
+        "edit_file",
+        "Replace the exact text old with new in a file.",
+        {"path": Param(is_file=True), "old": Param(long=True), "new": Param(long=True)},
+        plan_edit,
+        "new",
+    ),
+]
+
+# For code, not for models. `base` holds each existing file's `content_hash`.
+CHANGE_FILES = editor(
+    "change_files",
+    "Change several files under one approval.",
+    {"changes": Param("object"), "base": Param("object"), "reason": Param(required=False)},
+    plan_many,
+)

@@ -1,0 +1,157 @@
+"""glob, grep and search."""
+
+import asyncio
+import json
+import re
+import sys
+from fnmatch import translate
+from pathlib import Path
+
+from agent_tui_agents.backends import index, scanner
+from agent_tui_agents.backends.listing import MAX_FILES
+from agent_tui_agents.backends.scratch import is_scratch
+from agent_tui_agents.backends.text import MAX_BYTES
+from agent_tui_agents.backends.workspace import fold, is_secret
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.tools.base import Args, Caller, Param, Result, Tool
+from agent_tui_agents.tools.common import counted, fitting, listed, locate, reading, scratch_files, threaded
+
+GREP_SECONDS = 15
+MAX_PATTERN = 1000
+PASSAGES = 4
+PASSAGE_LENGTH = 600
+
+
+def alternatives(pattern: str) -> list[str]:
+    """Spells out `*.{js,ts}`."""
+    done, pending = [], [pattern]
+    while pending:
+        if len(done) + len(pending) > 100 or len(pattern) > MAX_PATTERN:
+            raise ToolError("The pattern is too long or has too many choices. Use a simpler one.")
+        pattern = pending.pop()
+        if group := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):
+            before, after = pattern[: group.start()], pattern[group.end() :]
+            pending += [before + choice.strip() + after for choice in group[1].split(",")]
+        else:
+            done.append(pattern)
+    return done
+
+
+def fits(parts: list[str], steps: list[re.Pattern[str] | None]) -> bool:
+    """None stands for `**`. Tracking every position at once keeps any pattern from blowing up."""
+    reached = [0]
+    for step in steps:
+        if step is None:
+            reached = [*range(reached[0], len(parts) + 1)]
+        elif not (reached := [n + 1 for n in reached if n < len(parts) and step.match(parts[n])]):
+            return False
+    return reached[-1] == len(parts)
+
+
+def matching(pattern: str, caller: Caller) -> list[str]:
+    """Letter case does not count, and a pattern with no folder matches at any depth."""
+    workspace = caller.harness.workspace
+    pattern = pattern.strip().removeprefix(f"{workspace.root}/")
+    files = sorted(scratch_files(caller)) if is_scratch(pattern) else workspace.files()
+    found: set[str] = set()
+    for choice in alternatives(fold(pattern)):
+        names = (choice + "*" * choice.endswith("/") * 2).removeprefix("./").lstrip("/").split("/")
+        names = names if "/" in choice else ["**", *names]
+        steps = [None if name == "**" else re.compile(translate(name)) for name in names]
+        last = re.compile(translate(names[-1]))
+        for path in files:
+            folded = fold(path)
+            if last.match(folded.rpartition("/")[2]) and fits(folded.split("/"), steps):
+                found.add(path)
+    return [path for path in files if path in found]
+
+
+def glob(args: Args, caller: Caller) -> Result:
+    paths = matching(args["pattern"], caller)
+    text = listed(paths, caller.room, "Use a narrower pattern.") or "No file matches. Try ls, or *part*."
+    return {"text": text, "summary": counted(len(paths), "file")}
+
+
+def scope(path: str, caller: Caller) -> dict[str, object]:
+    """The files, or scratch texts, that a grep covers."""
+    workspace, target = caller.harness.workspace, locate("." if path == "/" else path, caller)
+    if not target.path:
+        texts = {name: text for name, text in scratch_files(caller).items() if name.startswith(target.name)}
+        if not texts:
+            raise target.missing()
+        return {"paths": [], "texts": texts}
+    if target.secret:
+        raise ToolError(f"grep skips {target.name}, which may hold secrets. Use read_file.")
+    if target.path.is_dir():
+        prefix = "" if target.name == "." else f"{target.name}/"
+        paths = [file for file in workspace.files() if file.startswith(prefix)]
+        if not paths and prefix:
+            raise ToolError(f"{target.name} is empty or ignored. Name one file in it, or leave out the path.")
+    elif not (paths := [target.name] if target.exists() else matching(path, caller)):
+        raise target.missing()
+    return {"paths": [file for file in paths if not is_secret(file)], "texts": {}}
+
+
+async def scan(job: dict[str, object], root: Path) -> bytes:
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-I", "-S", "-Wignore", scanner.__file__, stdin=pipe, stdout=pipe, cwd=root
+    )
+    try:
+        output, _ = await process.communicate(json.dumps(job).encode())
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if process.returncode:
+        raise ToolError(f"grep gave up after {GREP_SECONDS} s. Use a simpler pattern or a narrower path.")
+    return output
+
+
+async def grep(args: Args, caller: Caller) -> Result:
+    pattern = args["pattern"].strip("\r\n")
+    if not pattern or "\n" in pattern or len(pattern) > MAX_PATTERN:
+        raise ToolError("Give a word or one short line to look for.")
+    job = await asyncio.to_thread(scope, args.get("path", "."), caller)
+    job |= {"pattern": pattern, "seconds": GREP_SECONDS, "max_bytes": MAX_BYTES}
+    found = json.loads(await scan(job, caller.harness.workspace.root))
+    matches = [(f"{path}:{number}", line) for path, number, line in found["matches"]]
+    summary = "over " * found["more"] + counted(len(matches), "match")
+    shown = [*fitting([f"{source}: {line}" for source, line in matches], caller.room - 100)]
+    sources = dict(matches[: len(shown)])
+    if len(shown) < len(matches) or found["more"]:
+        shown.append(f"[{summary} in all. Use a narrower pattern or path.]")
+    if not matches:
+        shown.append("No matches. Try one shorter word, or search.")
+    if found["too_large"]:
+        shown.append(f"[Skipped {counted(len(found['too_large']), 'file')} over {MAX_BYTES // 10**6} MB.]")
+    if isinstance(job["paths"], list) and len(job["paths"]) >= MAX_FILES * 0.99:
+        shown.append(f"[Only about {MAX_FILES:,} files were searched.]")
+    return {"text": "\n".join(shown), "summary": summary, "sources": sources}
+
+
+def search(args: Args, caller: Caller) -> Result:
+    length = min(max(caller.room // PASSAGES - 80, 160), PASSAGE_LENGTH)
+    passages = index.search(caller.harness.workspace, args["query"], PASSAGES, length)
+    sources = {f"{passage.path}:{passage.line}": passage.text for passage in passages}
+    shown = fitting([f"[{source}]\n{text}\n" for source, text in sources.items()], caller.room)
+    return {
+        "text": "\n".join(shown).rstrip() or "Nothing found. Try other words.",
+        "summary": counted(len(shown), "passage"),
+        "sources": dict([*sources.items()][: len(shown)]),
+    }
+
+
+TOOLS = [
+    Tool(
+        "glob", "Find files by name, like *.py.", {"pattern": Param()}, reading("find files"), threaded(glob)
+    ),
+    Tool(
+        "grep",
+        "Find lines with a word or regex.",
+        {"pattern": Param(), "path": Param(required=False)},
+        reading("find lines"),
+        grep,
+    ),
+    Tool("search", "Find passages about a topic.", {"query": Param()}, reading("search"), threaded(search)),
+]

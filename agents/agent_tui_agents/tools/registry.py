@@ -1,0 +1,30 @@
+"""Every tool of a session, by name."""
+
+from agent_tui_agents.harness import Harness
+from agent_tui_agents.tools import agency, calculate, editing, execute, finding, reading
+from agent_tui_agents.tools.base import Tool
+
+
+async def load_tools(harness: Harness) -> dict[str, Tool]:
+    """`editing.CHANGE_FILES` is left out, because it is not for models."""
+    settings = harness.settings
+    found = [
+        *reading.TOOLS,
+        *finding.TOOLS,
+        *editing.TOOLS,
+        *execute.TOOLS,
+        *calculate.TOOLS,
+        *agency.tools(harness),
+    ]
+    if settings.web.fetch or settings.web.searxng:
+        from agent_tui_agents.tools import web
+
+        found += web.tools(settings.web)
+    if settings.mcp:
+        from agent_tui_agents.tools import mcp_servers
+
+        found += await mcp_servers.tools(harness)
+    tools: dict[str, Tool] = {}
+    for tool in found:
+        tools.setdefault(tool.name, tool)  # a server's tool never replaces one of ours
+    return tools

@@ -1,0 +1,57 @@
+"""fetch_url and web_search. Both are off until configured."""
+
+import json
+
+from agent_tui_agents.backends.web import fetch, parse_url
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.settings.schema import Web
+from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
+from agent_tui_agents.tools.common import counted, fitting
+
+RESULTS = 5
+
+
+def prepare_fetch(args: Args, caller: Caller) -> Action:
+    url = parse_url(args["url"])
+    host = url.netloc.decode()
+    return {
+        "effect": "outside",
+        "title": f"fetch a page from {host}",
+        "preview": str(url),
+        "subjects": [host],
+        "editable": "url",
+    }
+
+
+async def fetch_url(args: Args, caller: Caller) -> Result:
+    url, text = await fetch(parse_url(args["url"]), caller.harness.settings.web.allow_private)
+    return {"text": f"[{url}]\n{text}", "summary": counted(len(text), "character"), "sources": {url: text}}
+
+
+def prepare_search(args: Args, caller: Caller) -> Action:
+    return {"effect": "outside", "title": "search the web", "preview": args["query"], "editable": "query"}
+
+
+async def web_search(args: Args, caller: Caller) -> Result:
+    server = caller.harness.settings.web.searxng.strip().rstrip("/").removesuffix("/search")
+    url = parse_url(f"{server}/search" if "://" in server else f"http://{server}/search")
+    try:
+        # The user chose this server, and it usually runs on their own network.
+        _, body = await fetch(url.copy_with(params={"q": args["query"][:1000], "format": "json"}), True)
+        hits = json.loads(body)["results"][:RESULTS]
+        sources = {str(hit["url"]): f"{hit.get('title')}\n{hit.get('content') or ''}"[:400] for hit in hits}
+    except (ToolError, ValueError, LookupError, TypeError) as error:
+        cause = error if isinstance(error, ToolError) else "The reply was not a list of results."
+        raise ToolError(f"{cause} SearXNG must be running, with json among its search formats.") from error
+    shown = fitting([f"[{source}]\n{text}\n" for source, text in sources.items()], caller.room)
+    return {
+        "text": "\n".join(shown).rstrip() or "Nothing found. Try other words.",
+        "summary": counted(len(shown), "result"),
+        "sources": dict([*sources.items()][: len(shown)]),
+    }
+
+
+def tools(settings: Web) -> list[Tool]:
+    fetching = Tool("fetch_url", "Read a web page.", {"url": Param()}, prepare_fetch, fetch_url)
+    searching = Tool("web_search", "Search the web.", {"query": Param()}, prepare_search, web_search)
+    return [fetching] * settings.fetch + [searching] * bool(settings.searxng)
