@@ -18,7 +18,7 @@ class Engine:
         self.ready: Ready | None = None
         self.session = ""
         self.approvals: dict[str, ApprovalRequested] = {}  # those that wait, oldest first
-        self._gone = ""
+        self.gone = ""  # why the engine stopped
         self._ids = count(1)
         self._queries: dict[int, asyncio.Future[Reply]] = {}
 
@@ -34,8 +34,8 @@ class Engine:
 
     async def query(self, name: str, /, **args: Any) -> Any:
         """Raises `Stop` with the engine's explanation. Await it in a worker, not in a key handler."""
-        if self._gone:
-            raise Stop(self._gone)
+        if self.gone:
+            raise Stop(self.gone)
         id = next(self._ids)
         future = self._queries[id] = asyncio.get_running_loop().create_future()
         self.send({"type": "query", "id": id, "name": name, "args": args})
@@ -52,6 +52,6 @@ class Engine:
             future.set_result(reply)
 
     def lose(self, why: str) -> None:
-        self._gone = why
+        self.gone = why
         for id in self._queries:
             self.resolve({"type": "reply", "id": id, "error": why})

@@ -19,6 +19,11 @@ def safe(text: str) -> str:
     return _UNSAFE.sub(_visible, text.replace("\r\n", "\n")).expandtabs(4)
 
 
+def masked(text: str) -> str:
+    """Like `safe`, but each character keeps its place, as an editor's cursor needs."""
+    return _UNSAFE.sub("\ufffd", text)
+
+
 def one_line(text: str, limit: int = 400) -> str:
     """The safe start of `text`, on one line."""
     return " ".join(safe(text[:limit]).split()) + ("…" if len(text) > limit else "")

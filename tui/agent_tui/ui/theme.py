@@ -21,6 +21,7 @@ VIOLET = Style(color="magenta")
 TEAL = Style(color="cyan")
 MUTED = Style(color="bright_black")  # secondary text
 FAINT = Style(color="bright_yellow")  # rules and idle edges
+CHOSEN = Style(color="yellow", reverse=True)
 ON_SURFACE = Style(bgcolor="black")
 ON_SELECTED = Style(bgcolor="white")  # pair it with a glyph: NO_COLOR drops it
 ON_REMOVED = Style(bgcolor="bright_red")
@@ -53,7 +54,7 @@ def _ansi(colours: dict[str, str]) -> TerminalTheme:
     return TerminalTheme(background, foreground, [*named[:8]], [*named[8:], *named[4:7], foreground])
 
 
-def _theme(name: str, colours: dict[str, str], *, ansi: bool = False) -> Theme:
+def _theme(name: str, colours: dict[str, str]) -> Theme:
     return Theme(
         name,
         primary=colours["accent"],
@@ -67,12 +68,13 @@ def _theme(name: str, colours: dict[str, str], *, ansi: bool = False) -> Theme:
         surface=colours["surface"],
         panel=colours["surface"],
         dark=colours is not _LIGHT,
-        ansi=ansi,
         variables={
             **{key: colours[key] for key in ("muted", "faint", "selected")},
             "input-cursor-background": colours["foreground"],
             "input-cursor-foreground": colours["background"],
             "input-selection-background": colours["selected"],
+            "ansi-background": "ansi_default",
+            "ansi-foreground": "ansi_default",
             "scrollbar": colours["faint"],
             "scrollbar-background": colours["background"],
         },

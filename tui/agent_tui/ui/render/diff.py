@@ -57,9 +57,9 @@ def _title(old: str, new: str) -> str:
     return new if old == new else f"{old} → {new}"
 
 
-def tally(diff: str) -> Text:
+def tally(diff: str) -> str:
     kinds = [row.kind for row in parse(diff)]
-    return Text.assemble((f"+{kinds.count('+')}", SUCCESS), " ", (f"−{kinds.count('-')}", ERROR))
+    return f"+{kinds.count('+')} −{kinds.count('-')}"
 
 
 def parts(diff: str) -> list[Part]:

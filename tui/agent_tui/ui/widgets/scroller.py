@@ -9,7 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from agent_tui.ui.render.lines import BLANK, line
-from agent_tui.ui.theme import FAINT
+from agent_tui.ui.theme import FAINT, PLAIN
 
 Position = tuple[int, int]  # an item, and a row within it
 _THUMB = line("▐", style=FAINT)
@@ -35,7 +35,7 @@ class Scroller(Widget, can_focus=True):
     top: Position = (0, 0)
     follows = False  # once at the end, it stays there as items arrive
     at_end = False
-    _shown: tuple[tuple[Strip, bool], ...] = ()
+    _shown: tuple[tuple[Strip, Strip, bool], ...] = ()  # each line's margin, text and scroll bar
 
     def count(self) -> int:
         raise NotImplementedError
@@ -43,6 +43,10 @@ class Scroller(Widget, can_focus=True):
     def rows(self, index: int) -> list[Strip]:
         """The item's rows at `text_width`. Called often, so subclasses cache them."""
         raise NotImplementedError
+
+    def margin(self, index: int, row: Strip) -> Strip:
+        """What stands before one of the item's rows."""
+        return BLANK
 
     @property
     def text_width(self) -> int:
@@ -69,14 +73,15 @@ class Scroller(Widget, can_focus=True):
             self.at_end = self.moved(self.top, height) >= end
         if self.at_end:
             self.top = self.moved(end, -height)
-        index, rows = self.top[0], list[Strip]()
+        index, rows = self.top[0], list[tuple[Strip, Strip]]()
         while index < end[0] and len(rows) < height:
             start = self.top[1] if index == self.top[0] else 0
-            rows += self.rows(index)[start : start + height - len(rows)]
+            visible = self.rows(index)[start : start + height - len(rows)]
+            rows += [(self.margin(index, row), row) for row in visible]
             index += 1
-        rows += [BLANK] * (height - len(rows))
+        rows += [(BLANK, BLANK)] * (height - len(rows))
         thumb = self._thumb(index, height)
-        before, self._shown = self._shown, tuple((row, y in thumb) for y, row in enumerate(rows))
+        before, self._shown = self._shown, tuple((*row, y in thumb) for y, row in enumerate(rows))
         changed = [y for y in range(height) if before[y : y + 1] != self._shown[y : y + 1]]
         if changed:
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
@@ -93,8 +98,8 @@ class Scroller(Widget, can_focus=True):
         return range(height - size, height) if self.at_end else range(start, start + size)
 
     def render_line(self, y: int) -> Strip:
-        row, thumb = self._shown[y] if y < len(self._shown) else (BLANK, False)
-        row = row.adjust_cell_length(self.size.width - thumb)
+        margin, row, thumb = self._shown[y] if y < len(self._shown) else (BLANK, BLANK, False)
+        row = Strip.join([margin, row]).adjust_cell_length(self.size.width - thumb, PLAIN)
         return (Strip.join([row, _THUMB]) if thumb else row).apply_style(self.rich_style)
 
     def reveal(self, index: int) -> None:

@@ -1,0 +1,93 @@
+"""Choosing the graph, the model and what needs approval."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from agent_tui.ui.actions.registry import group
+from agent_tui.ui.remembered import save_theme
+from agent_tui_agents.errors import Stop
+
+if TYPE_CHECKING:
+    from agent_tui.ui.desk import Desk
+
+action = group("Settings")
+
+MODES = {
+    "ask": "Ask before edits and commands",
+    "edits": "Edits go ahead; commands still ask",
+    "all": "Never ask",
+    "none": "Read-only",
+}
+
+
+async def choose_model(desk: Desk) -> str | None:
+    from agent_tui.ui.screens.picker import Item, pick
+
+    models = await desk.engine.query("models")
+    if not models:
+        raise Stop("The server has no models. Get one with: agent-tui models pull NAME")
+    items = [
+        Item(m["name"], m["name"], f"{m['parameters']} · {'remote' if m['remote'] else _size(m['size'])}")
+        for m in models
+    ]
+    current = desk.engine.ready["model"] if desk.engine.ready else ""
+    return await pick(desk.app, "Model", items, current if ":" in current else f"{current}:latest")
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def _configure(desk: Desk, setting: str, value: str | None) -> None:
+    if value:
+        desk.engine.send({"type": "configure", "flags": {setting: value}})
+
+
+@action("graph", "ctrl+g", "Choose the graph", "NAME")
+async def graph(desk: Desk, name: str) -> None:
+    from agent_tui.ui.screens.picker import Item, pick
+
+    if name:
+        return _configure(desk, "graph", name)
+    items = [
+        Item(g["name"], g["name"], g["description"] or g["origin"]) for g in await desk.engine.query("graphs")
+    ]
+    current = desk.engine.ready["graph"] if desk.engine.ready else ""
+    return _configure(desk, "graph", await pick(desk.app, "Graph", items, current))
+
+
+@action("model", "ctrl+l", "Choose the model", "NAME")
+async def model(desk: Desk, name: str) -> None:
+    _configure(desk, "model", name or await choose_model(desk))
+
+
+@action("approve", "alt+a", "Choose what needs your approval", "MODE")
+async def approve(desk: Desk, mode: str) -> None:
+    from agent_tui.ui.screens.picker import Item, pick
+
+    items = [Item(name, name, meaning) for name, meaning in MODES.items()]
+    current = desk.engine.ready["approve"] if desk.engine.ready else ""
+    _configure(desk, "approve", mode.lower() or await pick(desk.app, "Approvals", items, current))
+
+
+@action("rules", "alt+u", "List and revoke “always” rules")
+async def rules(desk: Desk, _: str) -> None:
+    from agent_tui.ui.screens.picker import Item, pick
+
+    while found := await desk.engine.query("rules"):
+        items = [Item(rule["id"], rule["description"]) for rule in found]
+        chosen = await pick(desk.app, "Always allowed", items, verb="revoke")
+        if chosen is None:
+            return
+        await desk.engine.query("revoke_rule", id=chosen)
+    desk.notify("Nothing is always allowed. Press a at an approval to add a rule.")
+
+
+@action("theme", "ctrl+t", "Switch between light and dark", "NAME")
+def theme(desk: Desk, name: str) -> None:
+    name = name.lower() or ("light" if desk.app.theme == "dark" else "dark")
+    if name not in ("light", "dark"):
+        return desk.notify("The themes are light and dark.", severity="warning")
+    desk.app.theme = name
+    return save_theme(name)

@@ -1,0 +1,95 @@
+"""The terminal application."""
+
+import asyncio
+import gc
+import os
+import sys
+import time
+from typing import Any, ClassVar
+
+from textual import events
+from textual.app import App
+from textual.binding import Binding, BindingType
+
+from agent_tui.ui.desk import Desk
+from agent_tui.ui.engine import Engine
+from agent_tui.ui.remembered import load_theme
+from agent_tui.ui.text import safe
+from agent_tui.ui.theme import ANSI_DARK, ANSI_LIGHT, THEMES
+from agent_tui_graphs.protocol.commands import Send
+from agent_tui_graphs.protocol.link import Link
+
+_SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+
+
+class AgentTui(App[str], inherit_bindings=False):
+    """Its result is the reason why it could not start."""
+
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+q", "quit", show=False, priority=True)]
+
+    def __init__(self, link: Link, first: Send | None = None) -> None:
+        # With the terminal's own colours, NO_COLOR means none at all, not shades of grey.
+        super().__init__(ansi_color="NO_COLOR" in os.environ)
+        self.ansi_theme_dark, self.ansi_theme_light = ANSI_DARK, ANSI_LIGHT
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = load_theme()
+        self.animation_level = "none"
+        self.engine, self._first = Engine(link), first
+        self._window_title = ""
+
+    def get_default_screen(self) -> Desk:
+        self.desk = Desk(self.engine)
+        return self.desk
+
+    def on_mount(self) -> None:
+        if self._first:
+            self.engine.send(self._first)
+
+    def on_ready(self) -> None:
+        """The prompt has been painted; everything else may load now."""
+        self.desk.run_worker(self.desk.listen(), "listen", "link")
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            stage = self.desk.stage
+            if self.focused is stage.prompt:
+                stage.approval.typed_at = time.monotonic()
+        await super().on_event(event)
+
+    def watch_title(self, title: str) -> None:
+        if self._driver and title != self._window_title:
+            self._driver.write(f"{'' if self._window_title else _SAVE_TITLE}\x1b]2;{title}\a")
+            self._window_title = title
+
+    def on_unmount(self) -> None:
+        if self._driver and self._window_title:
+            self._driver.write(_RESTORE_TITLE)
+
+    def notify(self, message: str, **options: Any) -> None:
+        """Every toast may quote outside text, so none is read as markup."""
+        options["markup"] = False
+        super().notify(safe(message[:2000]), **options)
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(text.encode(errors="replace").decode())
+        self.notify("Copied.", timeout=1.5)
+
+
+def run(link: Link, first: Send | None) -> int:
+    """Shows the screen until the user quits, and returns the exit code."""
+
+    async def main() -> int:
+        app = AgentTui(link, first)
+        try:
+            failure = await app.run_async()
+        finally:
+            await link.close()
+        if failure:
+            print(safe(failure), file=sys.stderr)
+        return app.return_code or int(bool(app.engine.gone))
+
+    gc.freeze()  # what has been imported is never garbage, so collections stay short
+    return asyncio.run(main())

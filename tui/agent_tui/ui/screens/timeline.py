@@ -1,0 +1,111 @@
+"""The timeline of checkpoints, and the ways to fork from one."""
+
+import json
+import time
+from typing import TYPE_CHECKING, Any
+
+from rich.text import Text
+
+from agent_tui.ui.actions.inspect import show_changes
+from agent_tui.ui.actions.setup import choose_model
+from agent_tui.ui.render.document import document
+from agent_tui.ui.render.lines import Part
+from agent_tui.ui.screens.ask import ask, edit
+from agent_tui.ui.screens.picker import Item, Picker
+from agent_tui.ui.screens.reader import confirm
+from agent_tui.ui.text import plural
+from agent_tui.ui.theme import BOLD, MUTED
+from agent_tui_agents.errors import Stop
+from agent_tui_graphs.protocol.commands import Rewind
+from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo
+
+if TYPE_CHECKING:
+    from agent_tui.ui.desk import Desk
+
+_FORKS = [
+    Item("again", "Go back", "then go on from there; approvals are asked again"),
+    Item("text", "With another message"),
+    Item("model", "With another model"),
+    Item("state", "With edited state"),
+]
+
+
+def _item(point: CheckpointInfo) -> Item:
+    branch = "" if point["current"] else f"branch {point['branch']} · "
+    when = time.strftime("%H:%M:%S", time.localtime(point["time"]))
+    mark = "│ " * len(point["path"]) + ("● " if point["current"] else "○ ")
+    return Item(point["id"], point["label"], note=branch + when, mark=mark)
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def _effects(changes: Changes) -> list[Part | Text]:
+    if not changes["paths"]:
+        return [Text("Going back here changes no files.", MUTED), *show_changes(changes)]
+    return [
+        Text(f"Going back here changes {plural(len(changes['paths']), 'file')}:", BOLD),
+        *show_changes(changes),
+    ]
+
+
+async def rewind(desk: "Desk") -> None:
+    app, engine = desk.app, desk.engine
+    points: list[CheckpointInfo] = await engine.query("checkpoints")
+    if not points:
+        raise Stop("There is nothing to rewind yet. Each step of a run leaves a checkpoint.")
+
+    async def inspect(id: str) -> list[Part | Text]:
+        effects = _effects(await engine.query("rewind_preview", checkpoint=id))
+        state = _as_json(await engine.query("state", checkpoint=id))
+        return [*effects, Text(), Text("State", BOLD), *document(state, "json")]
+
+    id = next((point["id"] for point in reversed(points) if point["current"]), "")
+    items = [_item(point) for point in points]
+    while picked := await app.push_screen_wait(
+        Picker("Rewind", items, id, verb="fork here", preview=inspect)
+    ):
+        id = picked.value
+        if command := await _fork(desk, id):
+            engine.send(command)
+            return
+
+
+async def _fork(desk: "Desk", id: str) -> Rewind | None:
+    effects = _effects(await desk.engine.query("rewind_preview", checkpoint=id))
+
+    async def preview(_: str) -> list[Part | Text]:
+        return effects
+
+    command: Rewind = {"type": "rewind", "checkpoint": id}
+    picked = await desk.app.push_screen_wait(Picker("Fork from this checkpoint", _FORKS, preview=preview))
+    match picked and picked.value:
+        case "again":
+            return command
+        case "text" if text := await ask(desk.app, "The message to go on with"):
+            return {**command, "text": text}
+        case "model" if model := await choose_model(desk):
+            return {**command, "model": model}
+        case "state" if (state := await _edited_state(desk, id)) is not None:
+            return {**command, "state": state}
+    return None
+
+
+async def _edited_state(desk: "Desk", id: str) -> dict[str, Any] | None:
+    """Only the keys that the user changed, since each goes through its reducer."""
+    before = await desk.engine.query("state", checkpoint=id)
+    text: str | None = _as_json(before)
+    while text is not None and (text := await edit(desk.app, "State", text, ".json")) is not None:
+        try:
+            after = json.loads(text)
+            if isinstance(after, dict):
+                return {
+                    key: value for key, value in after.items() if key not in before or before[key] != value
+                }
+            problem = "The state must be a JSON object."
+        except (ValueError, RecursionError) as error:
+            problem = f"That is not JSON: {error}."
+        if not await confirm(desk.app, "The state cannot be used", [Text(problem)], "edit it again"):
+            break
+    return None
