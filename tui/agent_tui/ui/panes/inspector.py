@@ -7,13 +7,13 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.screen import ModalScreen
 
 from agent_tui.ui.engine import Engine
 from agent_tui.ui.panes.browser import Parts, heading
 from agent_tui.ui.panes.folds.graph import Path, Visit
 from agent_tui.ui.panes.values import outline
 from agent_tui.ui.render.document import document
+from agent_tui.ui.screens.dialog import Dialog
 from agent_tui.ui.text import duration, one_line, safe
 from agent_tui.ui.theme import ACCENT, BOLD, ERROR, MUTED, SUCCESS, VIOLET
 from agent_tui.ui.widgets.viewer import Viewer
@@ -45,24 +45,22 @@ def _visit_parts(visit: queries.Visit) -> Parts:
     return [*parts, heading("Input", ACCENT), *outline(visit["input"])]
 
 
-class Inspector(ModalScreen[None]):
-    DEFAULT_CSS = "Inspector > Viewer { padding-left: 1; border-title-style: bold; }"
+class Inspector(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q", "dismiss", "Close"),
         Binding("left,h", "turn(-1)", "Earlier visit"),
         Binding("right,l", "turn(1)", "Later visit"),
     ]
 
     def __init__(self, engine: Engine, path: Path, visits: Sequence[Visit]) -> None:
-        super().__init__()
+        super().__init__("", "←→ visits · " * (len(visits) > 1) + "↑↓ scroll · esc close")
         self.engine, self.path, self.visits = engine, path, visits
         failed = [index for index, visit in enumerate(visits) if visit.outcome == "error"]
         self.index = failed[-1] if failed else len(visits) - 1
         self.viewer = Viewer()
 
     def compose(self) -> ComposeResult:
-        self.viewer.add_class("frame")
-        yield self.viewer
+        with self.frame:
+            yield self.viewer
 
     def on_mount(self) -> None:
         self.action_turn(0)
@@ -73,8 +71,7 @@ class Inspector(ModalScreen[None]):
         facts = [f"visit {self.index + 1} of {len(self.visits)}", f"step {visit.step}", visit.outcome]
         if visit.outcome != "running":
             facts.append(duration(visit.seconds))
-        self.viewer.border_title = Content(" · ".join([one_line(" › ".join(self.path)), *facts]))
-        self.viewer.border_subtitle = "←→ visits · " * (len(self.visits) > 1) + "↑↓ scroll · esc close"
+        self.frame.border_title = Content(" · ".join([one_line(" › ".join(self.path)), *facts]))
         self.run_worker(self._load(visit), exclusive=True)
 
     async def _load(self, visit: Visit) -> None:
