@@ -16,6 +16,7 @@ class Launch(TypedDict):
     python: NotRequired[str]
     resume: NotRequired[str]  # a session's ID or the start of one; empty for this workspace's newest
     unattended: NotRequired[bool]  # nobody can answer, so a run that must wait finishes as `waiting`
+    remote: NotRequired[bool]  # commands come over the network, so a `test` command goes through the gate
 
 
 class Send(TypedDict):

@@ -184,6 +184,7 @@ class SessionFinished(Envelope):
     status: Status
     summary: str
     output: NotRequired[Any]  # the final state of a user's graph
+    out_of_steps: NotRequired[bool]  # `continue` then starts a fresh count
     spent: NotRequired[dict[str, float]]  # seconds of loading, reading, writing, tools and waiting
 
 

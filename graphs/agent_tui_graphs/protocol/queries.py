@@ -16,6 +16,7 @@
 | `undo` | | `Changes` that were taken back |
 | `context` | | `list[ContextPart]` |
 | `memory` | | `list[MemoryFile]` |
+| `save_memory` | `scope`, `text` | nothing |
 | `rules`, `revoke_rule` | `id` | `list[RuleInfo]` |
 | `log` | | the end of what the graph printed |
 | `mermaid` | | the graph as Mermaid text |

@@ -1,0 +1,1 @@
+"""The user's own graph: finding it, loading it and following it."""

@@ -1,0 +1,93 @@
+"""A graph that is ready to run: what goes into it, and what counts as its answer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agent_tui_agents.errors import UsageError
+from agent_tui_agents.harness import Harness
+from agent_tui_agents.settings.schema import Settings
+from agent_tui_agents.state import Entry
+from agent_tui_graphs.protocol.events import SessionFinished
+from agent_tui_graphs.runtime.session import Session
+from agent_tui_graphs.runtime.topology import topology
+from agent_tui_graphs.runtime.translate import Translator
+
+
+class Program:
+    """One of our own graphs. They share a thread, so a conversation goes on after a switch between them."""
+
+    own = False
+
+    def __init__(self, name: str, graph: Any) -> None:
+        self.name = self.short_name = name
+        self.graph = graph
+        self.caveats: list[str] = []  # shown with the first run
+        self.topology = topology(graph)
+        self.input_schema: dict[str, Any] | None = None
+
+    def thread(self, session: str) -> str:
+        return session
+
+    def check(self, request: Mapping[str, Any]) -> None:
+        """Refuses a message that could not start a run."""
+        if request["type"] != "send":
+            return
+        if request.get("input"):
+            raise UsageError(f"--input is for your own graph; {self.name} takes a task in words.")
+        if not request["text"].strip():
+            raise UsageError("The message is empty. Say what you want done.")
+
+    def worded(self, request: Mapping[str, Any]) -> str:
+        return str(request["text"])
+
+    def translator(self, session: Session) -> Translator:
+        return Translator(session.journal, [])
+
+    async def input(self, request: Mapping[str, Any], harness: Harness) -> Any:
+        from agent_tui_graphs.patterns.opening import opening
+
+        if request["type"] != "send":
+            return {"chore": request["type"], "path": request.get("path", "")}
+        given = {key: request[key] for key in ("files", "test", "ask_test", "max_attempts") if key in request}
+        return {**await opening(request["text"], harness), **given}
+
+    def context(self, request: Mapping[str, Any], harness: Harness) -> Any:
+        return harness
+
+    def configurable(self, context: Any) -> dict[str, Any]:
+        return {}
+
+    def with_message(self, state: Mapping[str, Any], text: str) -> dict[str, Any]:
+        """The edit that puts a message into a run at a checkpoint. Our graphs read it as steering instead."""
+        return {}
+
+    def unheard(self, steering: list[Entry], state: Any) -> list[str]:
+        heard = {said["id"] for said in state.get("transcript", [])}
+        return [said["text"] for said in steering if said["id"] not in heard]
+
+    def ending(self, state: Any) -> SessionFinished:
+        status: Any = "failed" if state.get("failed") else "success"
+        return {"type": "session_finished", "status": status, "summary": state.get("answer", "")}
+
+
+def built_in(settings: Settings) -> Program:
+    from agent_tui_graphs.patterns import registry
+
+    name = settings.graph.strip()
+    builder = registry.find(name, settings)
+    spelled = {info["name"].casefold(): info["name"] for info in registry.catalogue(settings)}
+    if builder is None:
+        known = ", ".join(spelled.values())
+        raise UsageError(
+            f"No graph is called {name!r}. Choose from {known}, or give your own as file.py:object."
+        )
+    return Program(spelled.get(name.casefold(), name), builder.compile())
+
+
+def chores(beside: Program) -> Program:
+    """The screen keeps showing the session's graph while a chore runs."""
+    from agent_tui_graphs.patterns.chores import build
+
+    program = Program(beside.name, build().compile())
+    program.topology = beside.topology
+    return program

@@ -1,0 +1,47 @@
+"""Takes a session back to a checkpoint, and makes the changes that the fork asks for."""
+
+from collections.abc import Callable
+
+from agent_tui_agents.errors import UsageError
+from agent_tui_graphs.protocol.commands import Rewind
+from agent_tui_graphs.runtime.conductor import Conductor
+from agent_tui_graphs.runtime.inspector import Inspector
+from agent_tui_graphs.runtime.programs import Program
+
+
+async def rewind(conductor: Conductor, program: Program, command: Rewind, show: Callable[[], None]) -> bool:
+    """Returns whether the checkpoint lies inside a run. All is checked before anything changes."""
+    session, journal = conductor.session, conductor.journal
+    record, mark = conductor.timeline.find(command["checkpoint"])
+    thread, namespace, log = program.thread(session.id), mark["namespace"], session.log
+    then = Inspector(log, program, thread, log.view_at(record.branch, record.tick))
+    text, inside = command.get("text", "").strip(), bool(mark["next"])
+    if command.get("state") and not then.state(namespace):
+        raise UsageError("The graph has no state yet at that checkpoint. Choose a later one to edit.")
+    edits = then.typed(namespace, command.get("state", {}))
+    if text and inside:
+        edits |= program.with_message(then.state(namespace) | edits, text)
+
+    await conductor.suspend()
+    deliver, journal.deliver = (
+        journal.deliver,
+        lambda event: deliver(event) if event["type"] == "rewound" else None,
+    )
+    try:
+        changes = await conductor.timeline.rewind(command["checkpoint"])
+    finally:
+        journal.deliver = deliver
+    session.describe(
+        status="interrupted" if session.unfinished else "success", summary=f"Rewound to {mark['label']}"
+    )
+    if edits:
+        Inspector(log, program, thread).overwrite(namespace, edits)
+    show()
+    if changes["kept"]:
+        kept = f"Not taken back, because you changed them since: {', '.join(changes['kept'])}"
+        journal.emit({"type": "notice", "level": "warning", "message": kept})
+    if text and inside and program.own:
+        journal.emit({"type": "user_message", "role": "user", "message": text, "steering": True})
+    elif text and inside:
+        conductor.steer(text)
+    return inside
