@@ -1,0 +1,1 @@
+"""The parts of the repair graph: reading failures, finding code, proposing and trying changes."""

@@ -1,0 +1,126 @@
+"""Ranks the functions that may hold the fault: by the traceback, the failing tests and the task's words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import NamedTuple
+
+from agent_tui_graphs.repairing.failure import Failure
+from agent_tui_graphs.repairing.project import Project
+from agent_tui_graphs.repairing.regions import IMPORT, Region, line_span, words
+
+MOST_FILES_READ = 3000
+MOST_FILES_SPLIT = 80
+MOST_SUSPECTS = 16
+# What each kind of evidence adds to a region's score.
+IN_TRACEBACK, IN_TASK, IN_ERROR, IN_FAILING_TEST, IN_TEST_FILE = 3, 2, 2, 2, 0.5
+CALLEE_SHARE = 0.7
+CONSTRUCTORS = ("__init__", "__post_init__", "constructor", "initialize", "new")
+
+
+class Suspect(NamedTuple):
+    path: str
+    region: Region
+    line: int = 0  # where the traceback passes through it
+
+
+def failing_tests(project: Project, failure: Failure, editable: Iterable[str]) -> list[Suspect]:
+    """The code of the tests that failed, in the order of the output."""
+    checks = {*project.sources} - {*editable} | {*project.tests}
+    if project.named:
+        checks = {path for path in checks if path in project.tests or not project.tests}
+    found = [
+        Suspect(place["path"], region, place["line"])
+        for place in failure["places"]
+        if place["path"] in checks and (region := _region_at_line(project, place["path"], place["line"]))
+    ]
+    return list({(test.path, test.region): test for test in found}.values())
+
+
+def code_of(project: Project, suspect: Suspect) -> str:
+    return project.text(suspect.path)[suspect.region.head : suspect.region.end]
+
+
+def suspects(project: Project, editable: list[str], task: str, failure: Failure | None) -> list[Suspect]:
+    tests = failing_tests(project, failure, editable) if failure else []
+    test_files = list(dict.fromkeys(test.path for test in tests)) or project.tests[:20]
+    test_words = words("\n".join(map(project.text, test_files)))
+    clues: dict[str, float] = defaultdict(float)
+    for names, weight in (
+        (words(task), IN_TASK),
+        (words(failure["summary"] if failure else ""), IN_ERROR),
+        (words("\n".join(code_of(project, test) for test in tests)), IN_FAILING_TEST / 2),
+        (words("\n".join(code_of(project, test) for test in tests[:1])), IN_FAILING_TEST / 2),
+        (test_words, IN_TEST_FILE),
+    ):
+        for name in names:
+            clues[name] += weight
+
+    places = failure["places"] if failure else []
+    files = _files_in_reach(project, editable, set(clues), {place["path"] for place in places})
+    prose = _stems(task)
+    scores: dict[tuple[str, Region], float] = {}
+    for path in files:
+        stem = PurePath(path).stem
+        nearness = 1 if stem in clues or project.named else 0.6  # a common name has namesakes elsewhere
+        for region in project.regions(path) or [Region("", 0, 0, 0, 0)]:
+            code = code_of(project, Suspect(path, region))
+            topic = 0.4 * len(prose & _stems(region.name)) + 0.02 * len(prose & _stems(code))
+            named = max(clues.get(name, 0) for name in _names(region))
+            scores[path, region] = (
+                nearness * named + topic + 0.01 * clues.get(stem, 0) + 0.01 * bool(region.name)
+            )
+
+    lines: dict[tuple[str, Region], int] = {}
+    for place in places:
+        if place["path"] in files and (hit := _region_at_line(project, place["path"], place["line"])):
+            lines.setdefault((place["path"], hit), place["line"])
+    # Python prints the innermost frame last, and most other languages print it first.
+    frames = sorted(enumerate(lines), key=lambda item: -item[0] if item[1][0].endswith(".py") else item[0])
+    for depth, (_, key) in enumerate(frames):
+        scores[key] += IN_TRACEBACK * (1 if depth else 3)
+
+    _share_with_callees(project, scores)
+    ranked = [Suspect(*key, lines.get(key, 0)) for key in sorted(scores, key=lambda key: -scores[key])]
+    worthwhile = [one for one in ranked if one.line or not IMPORT.match(code_of(project, one))]
+    return (worthwhile or ranked)[:MOST_SUSPECTS]
+
+
+def _region_at_line(project: Project, path: str, line: int) -> Region | None:
+    return project.region_at(path, line_span(project.text(path), line)[0])
+
+
+def _names(region: Region) -> list[str]:
+    """The names by which other code reaches a region."""
+    return [region.name, *re.findall(r"\w+", region.owner)[1:] * (region.name in CONSTRUCTORS)]
+
+
+def _stems(text: str) -> set[str]:
+    """`roundTotal`, `round_total` and "rounding totals" all meet here."""
+    return {part.lower()[:5] for part in re.findall(r"[A-Z]?[a-z]{3,}", text)}
+
+
+def _files_in_reach(project: Project, editable: list[str], names: set[str], traced: set[str]) -> list[str]:
+    """In a large project: files in the traceback, files that clues name or that define one, their imports."""
+    if len(editable) <= MOST_FILES_SPLIT:
+        return editable
+    files = [path for path in editable if path in traced]
+    files += [path for path in editable if PurePath(path).stem in names]
+    defines = re.compile(r"\b(?:def|function|fn|func|class|const) (\w+)")
+    files += [path for path in editable[:MOST_FILES_READ] if names & {*defines.findall(project.text(path))}]
+    imported = words("\n".join(map(project.text, files[:10])))
+    files[10:10] = [path for path in editable if PurePath(path).stem in imported][: MOST_FILES_SPLIT // 2]
+    return list(dict.fromkeys(files))[:MOST_FILES_SPLIT]
+
+
+def _share_with_callees(project: Project, scores: dict[tuple[str, Region], float]) -> None:
+    by_name = defaultdict(list)
+    for key in scores:
+        for name in _names(key[1]):
+            by_name[name].append(key)
+    for _ in range(3):
+        for caller in sorted(scores, key=lambda key: -scores[key])[:MOST_SUSPECTS]:
+            for name in words(project.text(caller[0])[caller[1].body : caller[1].end]):
+                for callee in by_name.get(name, ()):
+                    scores[callee] = max(scores[callee], CALLEE_SHARE * scores[caller])
