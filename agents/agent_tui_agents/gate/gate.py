@@ -109,7 +109,9 @@ class _Passage:
         if ticket["starts"] and shown["effect"] not in REPEATABLE:
             request = requests.unknown_outcome(f"{self.id}-{ticket['starts']}", shown, self.caller.role)
             if ask(request)["decision"] != "approve":
-                raise ToolError("This call was interrupted and may or may not have taken effect. Check first.")
+                raise ToolError(
+                    "This call was interrupted and may or may not have taken effect. Check first."
+                )
         action = await self._prepare()
         if action.get("fingerprint") != shown.get("fingerprint"):
             raise ToolError("The file changed while this waited, so nothing was written. Read it again.")

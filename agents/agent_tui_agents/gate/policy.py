@@ -30,7 +30,7 @@ def judge(harness: Harness, tool: str, effect: Effect, subjects: Sequence[str], 
 
 def settled(request: ApprovalRequested, harness: Harness) -> Answer | None:
     """The answer that the mode and rules now give to a request that is still waiting, if they give one."""
-    if request["kind"] == "plan":
+    if request["kind"] == "plan" and "approve" in request["choices"]:
         verdict = "ask" if harness.settings.approve == "ask" else "allow"
     elif request["kind"] == "tool" and "effect" in request:
         subjects, always_ask = request.get("subjects", []), request.get("always_ask", False)

@@ -1,7 +1,9 @@
 """Chooses the model, server and window for each role."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 import httpx
 import psutil
@@ -16,12 +18,12 @@ GIB = 2**30
 WINDOW_BY_MEMORY = ((60 * GIB, 32768), (30 * GIB, 16384), (0, 8192))
 # Before this version, a thinking model ignores the reply's schema when thinking is off.
 SCHEMA_WITHOUT_THINKING = [0, 31, 2]
+_assigned: ContextVar[RoleModel | None] = ContextVar("assigned", default=None)
 
 
 class Models:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.team_models: dict[str, str] = {}  # by role, from a team file; settings win
         self._servers: dict[str, Server] = {}
         self._models: dict[tuple[str, str], Model] = {}
 
@@ -31,10 +33,20 @@ class Models:
             self._servers[host] = Server(host)
         return self._servers[host]
 
+    @contextmanager
+    def assigned(self, member: str, model: str) -> Iterator[None]:
+        """Makes a member's model the default for every role inside it. Settings beat the team file."""
+        from_team = RoleModel(model=model) if model else _assigned.get()
+        token = _assigned.set(self.settings.roles.get(member) or from_team)
+        try:
+            yield
+        finally:
+            _assigned.reset(token)
+
     async def get(self, role: str = "") -> Model:
-        override = self.settings.roles.get(role) or RoleModel()
+        override = self.settings.roles.get(role) or _assigned.get() or RoleModel()
         server = self.server(override.host)
-        name = override.model or self.team_models.get(role) or self.settings.model
+        name = override.model or self.settings.model
         key = (server.url, name)
         if key not in self._models:
             self._models[key] = await self._open(server, name or await self._best_installed(server))

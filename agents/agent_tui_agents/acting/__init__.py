@@ -1,0 +1,1 @@
+"""How an agent chooses its next step and accounts for its answer."""

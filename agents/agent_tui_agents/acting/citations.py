@@ -1,0 +1,95 @@
+"""Checks an answer's claims against what the agent really read.
+
+The check is by wording: a passage supports a claim when it holds the claim's numbers and code names,
+and enough of its other words. That catches invention, not a misreading.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+UNSUPPORTED = "[unsupported]"
+NEARBY_LINES = 6
+_CITATION = re.compile(r" ?\[([^\[\]\n]+?:\d+(?:-\d+)?|https?://[^\]\s]+)\](?!\()")
+_CLAIM = re.compile(r"\S.*?(?:[.!?](?: ?\[[^\[\]\n]+\])*(?=\s|$)|[。！？]|$)")
+_CODE_NAME = re.compile(r"\b\w+_\w+|\b[a-z]+[A-Z]\w*|\w+(?=\()", re.ASCII)
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?", re.ASCII)
+_COMMON = frozenset(
+    re.findall(
+        r"\w+",
+        "the and for are was has have that this with from its into which when then than will can not but "
+        "file line code use used uses using set value function default defined called name named",
+    )
+)
+
+
+@dataclass(frozen=True)
+class _Line:
+    source: str
+    text: str
+    around: str
+
+    @cached_property
+    def words(self) -> set[str]:
+        return _words(self.text)
+
+
+def cite(answer: str, sources: Mapping[str, str], mark: bool) -> str:
+    """Ends each claim with its source. A false citation is marked; with `mark`, so is a claim with none."""
+    lines = [line for source, text in sources.items() for line in _lines(source, text)]
+    checked, fenced = [], False
+    for row in answer.split("\n"):
+        fenced ^= row.lstrip().startswith("```")
+        prose = not fenced and not row.lstrip().startswith(("#", "|", "```"))
+        checked.append(_CLAIM.sub(lambda claim: _check(claim[0], lines, mark), row) if prose else row)
+    return "\n".join(checked)
+
+
+def _check(cited: str, lines: list[_Line], mark: bool) -> str:
+    claim = _CITATION.sub("", cited)
+    if claim == cited and (len(claim) < 12 or claim.endswith((":", "?"))):
+        return cited
+    source = _support(claim, lines)
+    if not source and not mark and claim == cited:
+        return claim
+    body = claim.rstrip(".!。！")
+    return f"{body} {f'[{source}]' if source else UNSUPPORTED}{claim[len(body) :]}"
+
+
+def _support(claim: str, lines: list[_Line]) -> str:
+    claim = re.sub(r"\blines? \d+(-\d+)?|^\d+[.)]", "", claim, flags=re.IGNORECASE)
+    words, numbers, names = _words(claim), set(_NUMBER.findall(claim)), _CODE_NAME.findall(claim)
+    best, best_score = "", 0.0
+    for line in lines:
+        if not (direct := len(words & line.words) + len(numbers.intersection(_NUMBER.findall(line.text)))):
+            continue
+        around = f"{line.source.rpartition(':')[0]} {line.around}"
+        if not numbers <= set(_NUMBER.findall(around)) or not all(name in around for name in names):
+            continue
+        shared = len(words & _words(around)) + len(numbers)
+        needed = 1 if names or numbers else max(2, len(words) / 3)
+        if shared >= needed and direct + shared / 2 > best_score:
+            best, best_score = line.source, direct + shared / 2
+    return best
+
+
+def _lines(source: str, text: str) -> list[_Line]:
+    path, _, first = source.rpartition(":")
+    rows, numbered = text.split("\n"), first.isdigit() and "://" not in source
+    return [
+        _Line(
+            f"{path}:{int(first) + index}" if numbered else source,
+            row,
+            "\n".join(rows[max(0, index - NEARBY_LINES) : index + NEARBY_LINES + 1]),
+        )
+        for index, row in enumerate(rows)
+        if row.strip()
+    ]
+
+
+def _words(text: str) -> set[str]:
+    """The starts of Latin words, and pairs of letters in other scripts, so that endings do not matter."""
+    latin = (word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text))
+    pairs = re.findall(r"(?=([^\W\x00-\x7f]{2}))", text)
+    return {word.removesuffix("s")[:5] for word in latin if word not in _COMMON}.union(pairs)

@@ -1,0 +1,24 @@
+"""Turns an agent's last reply into its answer. Code adds what the model cannot be trusted to say."""
+
+from agent_tui_agents.acting.citations import cite
+from agent_tui_agents.acting.turn import Step, Turn
+
+_WRITING = ("edit_file", "write_file")
+
+
+def account(turn: Turn, text: str) -> str:
+    sources = turn.state.get("sources", {})
+    writes = [step for step in turn.calls if step["call"]["tool"] in _WRITING]
+    if turn.role.cites or (sources and not writes):
+        text = cite(text, sources, mark=turn.role.cites)
+    return "\n\n".join(filter(None, [text, _changes(writes)]))
+
+
+def _changes(writes: list[Step]) -> str:
+    def paths(steps: list[Step]) -> list[str]:
+        return list(dict.fromkeys(f"`{step['call']['args'].get('path')}`" for step in steps))
+
+    changed = paths([step for step in writes if step.get("changed") and step.get("ok")])
+    missed = [path for path in paths([step for step in writes if not step.get("ok")]) if path not in changed]
+    lists = (("Changed", changed), ("Not changed", missed))
+    return " ".join(f"{label}: {', '.join(names)}." for label, names in lists if names)

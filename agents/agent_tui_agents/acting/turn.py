@@ -1,0 +1,58 @@
+"""One agent's view of its work so far."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, NotRequired
+
+from agent_tui_agents.context.prompt import Message, stack, turns
+from agent_tui_agents.models.call import Reply
+from agent_tui_agents.models.model import Model
+from agent_tui_agents.roles import Role
+from agent_tui_agents.state import Entry, Shared, ToolCall, append_new
+from agent_tui_agents.tools.base import Tool
+
+
+class Step(Entry):
+    """A tool call's result, or a note."""
+
+    ok: NotRequired[bool]
+    changed: NotRequired[bool]
+    refused: NotRequired[bool]
+
+
+def add_steps(steps: list[Any], update: list[Any] | None) -> list[Any]:
+    return [] if update is None else append_new(steps, update)
+
+
+class Working(Shared, total=False):
+    """Private to the agent: only its answer joins the transcript."""
+
+    steps: Annotated[list[Step], add_steps]
+    pending: Annotated[list[ToolCall], lambda _, newest: newest]  # parallel subagents all clear it
+    seen: dict[str, str]
+    sources: dict[str, str]
+    nearby: list[str]  # files worth offering to the model
+
+
+@dataclass
+class Turn:
+    role: Role
+    model: Model
+    tools: dict[str, Tool]
+    state: Working
+
+    @property
+    def calls(self) -> list[Step]:
+        return [step for step in self.state.get("steps", []) if "call" in step]
+
+    def prompt(self, opening: str, *closing: str | Message, native: bool = False) -> list[Message]:
+        return stack(self.state, opening, *turns(self.state.get("steps", []), native), *closing)
+
+
+Choice = list[ToolCall] | Reply
+
+
+def allowed(role: Role, tools: dict[str, Tool]) -> dict[str, Tool]:
+    if role.tools is None:
+        return tools
+    return {name: tool for name, tool in tools.items() if any(fnmatchcase(name, p) for p in role.tools)}

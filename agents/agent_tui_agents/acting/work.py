@@ -1,0 +1,44 @@
+"""Carries out an agent's tool call, and turns the outcome into a state update."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agent_tui_agents.acting.turn import Step
+from agent_tui_agents.backends.scratch import PREFIX
+from agent_tui_agents.context.compaction import output_room
+from agent_tui_agents.gate.gate import Outcome, use_tool
+from agent_tui_agents.harness import current, notify
+from agent_tui_agents.state import ToolCall, entry
+from agent_tui_agents.tools.base import Caller, Tool
+
+
+async def perform(
+    role: str, tools: Mapping[str, Tool], call: ToolCall, state: Mapping[str, Any]
+) -> dict[str, Any]:
+    harness, name = current(), call["tool"]
+    room = output_room(await harness.models.get(role))
+    if name in tools:
+        outcome = await use_tool(tools[name], call["args"], Caller(harness, role, state, room))
+    else:
+        notify("warning", f"The {role} called {name}, which is not one of its tools.", role)
+        advice = f"You have no tool named {name}. Yours are: {', '.join(tools)}."
+        outcome = Outcome(text=advice, summary="", ok=False, args=call["args"])
+    step: Step = {
+        "id": entry("tool", "")["id"],
+        "role": "tool",
+        "text": outcome["text"],
+        "call": {"tool": name, "args": outcome["args"]},
+        "ok": outcome["ok"],
+        "changed": outcome.get("changed", False),
+        "refused": outcome.get("refused", False),
+    }
+    update = dict(outcome.get("update", {}))
+    if len(text := step["text"]) > room * 1.25:  # tools that page their output aim at `room` itself
+        path = f"{PREFIX}{name}-{step['id'][:4]}.txt"
+        update["scratch"] = update.get("scratch", {}) | {path: text}
+        step["text"] = f"{text[: room // 3]}\n[… all of this is in {path} …]\n{text[-room // 2 :]}"
+    if seen := outcome.get("seen"):
+        update["seen"] = state.get("seen", {}) | seen
+    if sources := outcome.get("sources"):
+        update["sources"] = state.get("sources", {}) | sources
+    return update | {"steps": [*update.get("steps", []), step]}

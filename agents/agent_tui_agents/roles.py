@@ -1,0 +1,31 @@
+"""The jobs that one tool-using agent can be given."""
+
+from dataclasses import dataclass
+
+READING = ("read_file", "grep", "search", "glob", "ls", "calculate")
+CHANGING = ("edit_file", "write_file", "execute")
+OUTSIDE = ("web_search", "fetch_url")
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    instructions: str = ""
+    tools: tuple[str, ...] | None = None  # names or patterns such as `github_*`; None allows all
+    cites: bool = False  # every claim in its answer needs a source
+
+
+AGENT = Role("agent", "Do what I asked, using tools where they help.")
+RESEARCHER = Role(
+    "researcher",
+    "You are the researcher. Find the answer in the project's files.",
+    (*READING, *OUTSIDE, "skill"),
+    cites=True,
+)
+CODER = Role(
+    "coder",
+    "You are the coder. Make the change, or run the command, that I asked for.",
+    (*READING, *CHANGING, "skill", "remember", "ask_user", "task", "subagent", "write_todos", "mcp_*"),
+)
+EXECUTOR = Role("executor", "Carry out the step.", (*READING, *CHANGING, *OUTSIDE, "skill", "mcp_*"))
+ROLES = {role.name: role for role in (RESEARCHER, CODER)}

@@ -1,0 +1,124 @@
+"""Tools with which an agent manages its own work and memory."""
+
+import re
+from pathlib import Path
+
+from agent_tui_agents.backends.disk import write_atomically
+from agent_tui_agents.context.compaction import compact
+from agent_tui_agents.context.memory import holds_credential, memory_files
+from agent_tui_agents.context.prompt import stack, turns
+from agent_tui_agents.context.skills import find_skills
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.events import ApprovalRequested, Todo, Todos
+from agent_tui_agents.gate.ask import ask, stable_id
+from agent_tui_agents.harness import Harness, emit
+from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
+
+_TODO = re.compile(r"\s*(?:[-*]|\d+[.)])?\s*(?:\[(.?)\])?\s*(.*)")
+
+
+def _harmless(args: Args, caller: Caller) -> Action:
+    return Action(effect="read", title="organise its work")
+
+
+async def _write_todos(args: Args, caller: Caller) -> Result:
+    items = []
+    for line in args["todos"]:
+        if (match := _TODO.match(str(line))) and match[2]:
+            mark = (match[1] or "").strip().lower()
+            items.append(
+                Todo(text=match[2], status="done" if mark == "x" else "doing" if mark else "pending")
+            )
+    emit(Todos(type="todos", role=caller.role, items=items))
+    tally = f"{sum(item['status'] == 'done' for item in items)} of {len(items)} done"
+    return Result(text=f"Saved: {tally}.", summary=tally, update={"todos": items})
+
+
+async def _ask_user(args: Args, caller: Caller) -> Result:
+    answer = ask(
+        ApprovalRequested(
+            type="approval_requested",
+            id=stable_id("question", args),
+            kind="question",
+            role=caller.role,
+            message=f"{caller.role} has a question",
+            preview=args["question"],
+            language="markdown",
+            options=[str(option) for option in args.get("options", [])],
+            choices={"respond": "answer", "reject": "skip"},
+        )
+    )
+    if answer["decision"] != "respond":
+        return Result(text="The user did not answer. Use your own judgement.", summary="skipped")
+    return Result(text=f"The user answers: {answer.get('text', '')}", summary="answered")
+
+
+async def _compact(args: Args, caller: Caller) -> Result:
+    prompt = stack(caller.state, *turns(caller.state.get("steps", [])))
+    update = await compact(caller.role, caller.state, prompt)
+    summary = "compacted" if update else "nothing to compact"
+    return Result(text=f"{summary.capitalize()}.", summary=summary, update=update)
+
+
+def _memory_path(args: Args, caller: Caller) -> Path:
+    mine, projects = memory_files(caller.harness.workspace.root)
+    if args.get("everywhere"):
+        return Path(mine["path"]).resolve()
+    return caller.harness.workspace.resolve(Path(projects["path"]).name, write=True)
+
+
+def _prepare_remember(args: Args, caller: Caller) -> Action:
+    if holds_credential(args["fact"]):
+        raise ToolError("That looks like a credential, and credentials are never remembered.")
+    if not 0 < len(args["fact"].strip()) <= 300:
+        raise ToolError("Give the preference as one short sentence.")
+    _memory_path(args, caller)
+    scope = "every project" if args.get("everywhere") else "this project"
+    return Action(effect="outside", title=f"remember, for {scope}", preview=args["fact"], editable="fact")
+
+
+async def _remember(args: Args, caller: Caller) -> Result:
+    path, line = _memory_path(args, caller), f"- {' '.join(args['fact'].split())}".encode()
+    known = path.read_bytes() if path.exists() else b""
+    if line not in known.splitlines():
+        end = b"\r\n" if b"\r\n" in known else b"\n"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, known + (end if known and not known.endswith(b"\n") else b"") + line + end)
+    return Result(text="Remembered.", summary="added to AGENTS.md")
+
+
+async def _skill(args: Args, caller: Caller) -> Result:
+    skills = {name.casefold(): skill for name, skill in find_skills(caller.harness.workspace.root).items()}
+    if not (skill := skills.get(args["name"].strip().casefold())):
+        raise ToolError(f"There is no such skill. Choose from: {', '.join(skills)}.")
+    return Result(text=skill.text, summary="loaded")
+
+
+def tools(harness: Harness) -> list[Tool]:
+    found = [
+        Tool(
+            "write_todos",
+            "Keep a checklist for long work.",
+            {"todos": Param("array", "Strings; start with [x] if done, [>] if current")},
+            _harmless,
+            _write_todos,
+        ),
+        Tool(
+            "ask_user",
+            "Ask what only the user knows.",
+            {"question": Param(), "options": Param("array", required=False)},
+            _harmless,
+            _ask_user,
+        ),
+        Tool(
+            "remember",
+            "Save a lasting preference or correction, never a passing detail.",
+            {"fact": Param(), "everywhere": Param("boolean", required=False)},
+            _prepare_remember,
+            _remember,
+        ),
+        Tool("compact", "Summarise earlier turns.", {}, _harmless, _compact),
+    ]
+    if find_skills(harness.workspace.root):
+        found.append(Tool("skill", "Load a skill's instructions.", {"name": Param()}, _harmless, _skill))
+    return found

@@ -1,0 +1,31 @@
+"""Work that the user orders directly: `/compact` and `/save`."""
+
+from langgraph.graph import START, StateGraph
+
+from agent_tui_agents.context.compaction import compact
+from agent_tui_agents.context.prompt import stack
+from agent_tui_agents.errors import Stop
+from agent_tui_agents.harness import Harness
+from agent_tui_graphs.patterns.state import Builder, Given, Update
+from agent_tui_graphs.writing.files import save
+
+
+class State(Given, total=False):
+    chore: str
+    path: str
+
+
+async def chore(state: State) -> Update:
+    if state["chore"] == "compact":
+        update = await compact("assistant", state, stack(state))
+        return update | {"answer": "Compacted." if update else "Nothing to compact.", "failed": False}
+    answers = [item["text"] for item in state.get("transcript", []) if item["role"] == "assistant"]
+    if not (text := state.get("draft") or "".join(answers[-1:])):
+        raise Stop("There is no draft or answer to save yet. Ask for one first.")
+    saved, note = await save("writer", state["path"], text)
+    return {"answer": note, "failed": not saved}
+
+
+def build() -> Builder:
+    graph: Builder = StateGraph(State, context_schema=Harness)
+    return graph.add_node(chore).add_edge(START, "chore")

@@ -1,0 +1,1 @@
+"""What the plan graph knows about plans."""

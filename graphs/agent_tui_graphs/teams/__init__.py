@@ -1,0 +1,1 @@
+"""Teams as data: who the members are, and who may hand work to whom."""

@@ -1,0 +1,76 @@
+"""The format of a team file."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from agent_tui_agents.roles import CHANGING, OUTSIDE, READING
+from agent_tui_agents.settings.schema import Section
+
+FINISH = "FINISH"
+RESERVED = {"supervisor", "intake", "answer", "finish", "user", "assistant", "note", "task"}
+TOOLS = (*READING, *CHANGING, *OUTSIDE, "write_todos", "task", "subagent", "remember", "compact", "ask_user", "skill")  # fmt: skip
+PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
+
+
+def _tidy(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Name = Annotated[str, BeforeValidator(_tidy)]
+
+
+class Member(Section):
+    description: str = ""  # what routing goes by
+    examples: list[str] = []  # requests that belong to it; a small model routes far better with two or three
+    instructions: str = ""
+    tools: list[Name] | None = None
+    model: str = ""
+    graph: Name = ""
+    then: Name = ""
+    handoffs: list[Name] | None = None
+    input: str = ""  # when set, it sees only this text and not the shared transcript
+
+
+class Team(Section):
+    description: str = ""
+    shape: Annotated[Literal["supervisor", "network", "workflow"], BeforeValidator(_tidy)] = "supervisor"
+    start: Name = ""
+    members: dict[Name, Member] = Field(min_length=1, max_length=50)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._known("start", self.start)
+        for name, member in self.members.items():
+            key = f"members.{name}"
+            if name in RESERVED or not re.fullmatch(r"[^\W_][\w-]*", name):
+                raise ValueError(f"{key}: use letters, digits, - and _, and none of {sorted(RESERVED)}")
+            if member.graph and (member.instructions or member.tools is not None):
+                raise ValueError(f"{key}: a member with a graph takes no instructions or tools")
+            if member.then and member.handoffs is not None:
+                raise ValueError(f"{key}: give then or handoffs, not both")
+            if self.shape == "supervisor" and (member.then or member.handoffs is not None or self.start):
+                raise ValueError(f'{key}: start, then and handoffs need shape = "network" or "workflow"')
+            for tool in member.tools or []:
+                if tool not in TOOLS and not tool.startswith("mcp_"):
+                    raise ValueError(f"{key}.tools: there is no tool {tool}; choose from {', '.join(TOOLS)}")
+            self._known(f"{key}.then", member.then)
+            for peer in member.handoffs or []:
+                self._known(f"{key}.handoffs", peer)
+            for source in PLACEHOLDER.findall(member.input):
+                self._known(f"{key}.input", "" if source == "task" else source.lower())
+            self._ends(name)
+        return self
+
+    def _known(self, key: str, name: str) -> None:
+        if name and name not in self.members:
+            raise ValueError(f"{key}: there is no member {name}; choose from {', '.join(self.members)}")
+
+    def _ends(self, name: str) -> None:
+        chain = [name]
+        while following := self.members[chain[-1]].then:
+            if following in chain:
+                circle = " → ".join([*chain, following])
+                raise ValueError(f"members.{name}.then: {circle} never ends; make one step a handoff")
+            chain.append(following)

@@ -1,0 +1,1 @@
+"""What the tree graph knows about reasoning."""

@@ -1,0 +1,1 @@
+"""What the reflection graph knows about writing."""

@@ -1,0 +1,100 @@
+"""The writer's and the critic's calls to the model."""
+
+import re
+from collections.abc import Sequence
+
+from agent_tui_agents.context.prompt import Message, assistant, in_their_language, stack
+from agent_tui_agents.models.chat import decide, write
+from agent_tui_agents.models.schemas import BOOLEAN, Schema, record, several, words
+from agent_tui_graphs.patterns.state import Given
+from agent_tui_graphs.writing.assignment import Assignment
+from agent_tui_graphs.writing.requirements import Count, Requirement, count, misses, requirements
+
+_JOINTS = {"paragraph": "\n\n", "bullet": "\n", "line": "\n", "sentence": " "}
+_PREAMBLE = re.compile(r"(?:Sure|Certainly|Of course|Here(?:'s| is| are))\b[^\n]*:\s*\n", re.IGNORECASE)
+
+
+def wanted(job: Assignment) -> list[Requirement]:
+    found = requirements(job["request"])
+    if job["shorter"]:
+        found.append(Count("word", 0, max(1, count(job["original"], "word") * 4 // 5)))
+    if (job["before"].strip() or job["after"].strip()) and not any(
+        isinstance(item, Count) and item.unit == "paragraph" for item in found
+    ):
+        found.append(Count("paragraph", 1, 1))
+    return found
+
+
+def _opening(state: Given, job: Assignment) -> list[str]:
+    """The same turns open the writer's and the critic's prompts, so the server reads them once."""
+    part = "paragraph" if job["before"].strip() or job["after"].strip() else "text"
+    request = job["request"]
+    told = any(request in item["text"] for item in state["transcript"][-1:])
+    return [
+        job["material"],
+        f"The {part} to change:\n{job['original']}" if job["original"] else "",
+        "" if told and not job["material"] and not job["original"] else request,
+        f"Reply with the {'changed ' * bool(job['original'])}{part} alone.{in_their_language(request)}",
+    ]
+
+
+async def first_draft(state: Given, job: Assignment) -> tuple[str, bool]:
+    """The text, and whether it was cut off."""
+    return await _free_text(stack(state, *_opening(state, job)), 0.5)
+
+
+async def revision(state: Given, job: Assignment, draft: str, problems: Sequence[str]) -> tuple[str, bool]:
+    listed = "\n".join(f"- {problem}" for problem in problems)
+    frame: list[str | Message] = [*_opening(state, job), assistant(draft)]
+    request = f"Write it again, and fix this:\n{listed}\nAdd no new facts."
+    shape = next((r for r in wanted(job) if isinstance(r, Count) and r.unit in _JOINTS), None)
+    if not shape or not misses(draft, wanted(job)):
+        return await _free_text(stack(state, *frame, f"{request} Reply with the text alone."), 0.7)
+    # A small model cannot count, but a schema can.
+    key, most = f"{shape.unit}s", shape.most or shape.least + 2
+    schema = record(**{key: several(_piece(shape.unit), max(1, shape.least), most)})
+    prompt = stack(state, *frame, f"{request} Reply in JSON, with a list of {key}.")
+    pieces = (await decide("writer", prompt, schema, limit=2048, temperature=0.7))[key]
+    marker = "- " if shape.unit == "bullet" else ""
+    text = _JOINTS[shape.unit].join(marker + " ".join(piece.split()).lstrip("-*• ") for piece in pieces)
+    return text, False
+
+
+def _piece(unit: str) -> Schema:
+    if unit == "sentence":
+        return {"type": "string", "pattern": '^[^.!?。"\\\\]{8,300}[.!?。]$'}
+    return words(2000, 40 if unit == "paragraph" else 4)
+
+
+async def _free_text(prompt: list[Message], temperature: float) -> tuple[str, bool]:
+    reply = await write("writer", prompt, temperature=temperature)
+    text = reply.text.strip()
+    if preamble := _PREAMBLE.match(text):
+        text = text[preamble.end() :].strip()
+    if re.fullmatch(r'"[^"]*"', text):
+        text = text[1:-1]
+    return text, reply.cut
+
+
+def invented(state: Given, job: Assignment, draft: str, earlier: str) -> list[str]:
+    """Figures that a revision brought in from nowhere."""
+    known = " ".join([earlier, job["material"], *(item["text"] for item in state["transcript"])])
+    new = [figure for figure in re.findall(r"\d[\d,.]*\d", draft) if figure not in known]
+    return (
+        [f"It brings in {', '.join(dict.fromkeys(new))}, which nobody gave. Leave that out."] if new else []
+    )
+
+
+async def criticism(state: Given, job: Assignment, draft: str, revised: bool) -> list[str]:
+    """What code cannot judge. The draft stays where the writer left it, so the server need not read it."""
+    questions = {"does_what_i_asked": BOOLEAN} | ({"keeps_to_the_facts": BOOLEAN} if revised else {})
+    request = (
+        "Someone else wrote that text, and you are their critic. Does it do what I asked"
+        f"{', without making up facts' if revised else ''}? Reply in JSON. If not, name the main problem."
+    )
+    prompt = stack(state, *_opening(state, job), assistant(draft), request)
+    passed = record(**{name: {"enum": [True]} for name in questions})
+    verdict = await decide("critic", prompt, {"anyOf": [record(**questions, problem=words(240)), passed]})
+    if all(verdict[name] for name in questions):
+        return []
+    return [verdict["problem"].strip() or "It does not do what was asked."]

@@ -1,0 +1,50 @@
+"""Reads and saves texts through the gate, word for word."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from agent_tui_agents.errors import Stop
+from agent_tui_agents.gate.gate import use_tool
+from agent_tui_agents.harness import current
+from agent_tui_agents.tools.base import Args, Caller, Result
+from agent_tui_agents.tools.common import counted, locate, threaded
+
+
+def _whole(args: Args, caller: Caller) -> Result:
+    document = locate(args["path"], caller).read()
+    summary = counted(len(document.text.split()), "word")
+    return Result(text=document.text, summary=summary, seen={document.name: document.hash})
+
+
+async def load(role: str, paths: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Each file's whole text, and its hash."""
+    harness, texts, seen = current(), {}, {}
+    reader = replace((await harness.tools())["read_file"], run=threaded(_whole))
+    for path in paths:
+        outcome = await use_tool(reader, {"path": path}, Caller(harness, role))
+        if not outcome["ok"]:
+            raise Stop(f"Cannot read {path}. {outcome['text']}")
+        texts[path] = outcome["text"]
+        seen |= outcome["seen"]
+    return texts, seen
+
+
+async def save(role: str, path: str, text: str, seen: Mapping[str, str] | None = None) -> tuple[bool, str]:
+    """Whether it was saved, and a note that says so. `seen` guards edits made since the text was loaded."""
+    harness = current()
+    write_file = (await harness.tools())["write_file"]
+
+    def having_read(args: Args, caller: Caller) -> Caller:
+        # The user named this file, so replacing it is what they asked for.
+        target = locate(args["path"], caller, write=True)
+        known = {target.name: target.read().hash} if target.exists() else {}
+        return replace(caller, state={"seen": known | dict(seen or {})})
+
+    tool = replace(
+        write_file,
+        prepare=lambda args, caller: write_file.prepare(args, having_read(args, caller)),
+        run=lambda args, caller: write_file.run(args, having_read(args, caller)),
+    )
+    content = text if text.endswith("\n") else f"{text}\n"
+    outcome = await use_tool(tool, {"path": path, "content": content}, Caller(harness, role))
+    return outcome["ok"], f"Saved to {path}." if outcome["ok"] else f"Not saved to {path}. {outcome['text']}"
