@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 action = group("Run")
 
 
-@action("stop", "escape", "Stop the run; from a pane, go back to the prompt")
+@action("stop", "escape", "Stop the run, or leave a pane")
 def stop(desk: Desk, _: str) -> None:
     if desk.stage.focused_view or desk.stage.arrangement.maximised:
         desk.stage.go_home()
@@ -85,6 +85,6 @@ async def save(desk: Desk, path: str) -> None:
         desk.engine.send({"type": "save", "path": path.strip().removeprefix("@").strip("\"'")})
 
 
-@action("compact", "alt+k", "Summarise the conversation to free the window")
+@action("compact", "alt+k", "Summarise, to free the window")
 def compact(desk: Desk, _: str) -> None:
     desk.engine.send({"type": "compact"})

@@ -17,14 +17,14 @@ def new(desk: Desk, _: str) -> None:
     desk.engine.send({"type": "open"})
 
 
-@action("sessions", "ctrl+s", "Search, reopen, rename or delete sessions", "SEARCH")
+@action("sessions", "ctrl+s", "Reopen, rename or delete a session", "SEARCH")
 async def sessions(desk: Desk, search: str) -> None:
     from agent_tui.ui.screens.sessions import browse
 
     await browse(desk.app, desk.engine, search)
 
 
-@action("rewind", "ctrl+r", "Go back to a checkpoint, and fork from it")
+@action("rewind", "ctrl+r", "Go back to a checkpoint and fork")
 async def rewind(desk: Desk, _: str) -> None:
     from agent_tui.ui.screens.timeline import rewind
 

@@ -44,7 +44,7 @@ async def pane(desk: Desk, name: str) -> None:
         stage.go_to(chosen)
 
 
-@action("maximise", "f2", "Give the whole screen to a pane or an approval")
+@action("maximise", "f2", "Enlarge a pane or an approval")
 def maximise(desk: Desk, _: str) -> None:
     arrangement = desk.stage.arrangement
     arrangement.maximised = not arrangement.maximised
@@ -52,7 +52,7 @@ def maximise(desk: Desk, _: str) -> None:
     desk.stage.place()
 
 
-@action("pin", "f4", "Keep the lower pane from following the run")
+@action("pin", "f4", "Stop the lower pane following the run")
 def pin(desk: Desk, _: str) -> None:
     desk.stage.arrangement.pinned = not desk.stage.arrangement.pinned
     desk.stage.place()
@@ -67,7 +67,7 @@ async def editor(desk: Desk, _: str) -> None:
         desk.stage.prompt.fill(text.rstrip())
 
 
-@action("clear", "ctrl+c", "Clear the prompt; if it is empty, stop the run")
+@action("clear", "ctrl+c", "Clear the prompt, or else stop the run")
 def clear(desk: Desk, _: str) -> None:
     if desk.stage.prompt.text:
         desk.stage.prompt.fill("")
