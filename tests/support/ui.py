@@ -56,6 +56,20 @@ def approval(id="a1", **changes):
     } | changes
 
 
+def tokens(text, kind="text", call="c1"):
+    return {"type": "model_text", "call": call, "kind": kind, "text": text, "tokens": 1, "role": "agent"}
+
+
+def model_finished(outcome="done"):
+    counts = {"prompt_tokens": 3024, "output_tokens": 48, "window": 8192}
+    times = {"load_s": 0, "read_s": 1, "write_s": 2}
+    return {"type": "model_finished", "call": "c1", "outcome": outcome} | counts | times
+
+
+def finished(summary, status="success"):
+    return {"type": "session_finished", "status": status, "summary": summary}
+
+
 class RecordingLink:
     """Keeps what it is sent. `results` answers queries: a value, or a function of the arguments."""
 
@@ -111,7 +125,7 @@ class Ui:
         self.stage.prompt.fill(text)
         await self.press("enter")
 
-    async def until(self, condition, seconds=30):
+    async def until(self, condition, seconds=20):
         try:
             async with asyncio.timeout(seconds):
                 while not condition():

@@ -231,10 +231,12 @@ class Desk(Screen[None], inherit_bindings=False):
         command = _SLASH.fullmatch(text)
         if command and command[1].lower() in ACTIONS:
             self.action_do(command[1].lower(), command[2] or "")
-        elif command and not command[2]:
-            close = get_close_matches(command[1].lower(), ACTIONS, 1)
+        elif command and (
+            (close := get_close_matches(command[1].lower(), ACTIONS, 1, 0.75)) or not command[2]
+        ):
             advice = f"Did you mean /{close[0]}?" if close else "Type / to see them all."
-            self.notify(f"There is no command {text}. {advice}", severity="warning")
+            self.notify(f"There is no command /{command[1]}. {advice}", severity="warning")
+            self.stage.prompt.fill(event.text)
         elif text and approval.request and approval.takes_words:
             self.answer(approval.request["id"], "respond", text)
         elif self.engine.gone:

@@ -14,7 +14,7 @@ from agent_tui_agents.events import Todo
 from agent_tui_graphs.protocol.link import Ready
 
 TODO_ROWS = 5
-_DOT = Text(" · ", FAINT)
+_DOT = Text.assemble((" · ", FAINT))
 _MODES = {
     "none": ("read-only", MUTED),
     "ask": ("ask", MUTED),

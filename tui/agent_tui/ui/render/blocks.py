@@ -61,9 +61,7 @@ class BlockPainter:
         """A gap, and the speaker's name when it changes."""
         block = self.block
         small = ("step", "thinking")
-        if before and before.kind in small and block.kind in small and before.role in (block.role, ""):
-            return []
-        if before and before.kind in small and block.kind in small and not block.role:
+        if before and before.kind in small and block.kind in small and block.role in (before.role, ""):
             return []
         gap = [BLANK] if before else []
         if block.kind not in ("speech", *small) or not block.role:

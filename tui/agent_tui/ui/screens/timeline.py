@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
-from agent_tui.ui.actions.show import show_changes
 from agent_tui.ui.actions.setup import choose_model
+from agent_tui.ui.actions.show import show_changes
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import Part
 from agent_tui.ui.screens.ask import ask, edit

@@ -148,7 +148,7 @@ class Transcript:
         if asked := self._asked.pop(event["id"], None):
             decision, text = event["decision"], event.get("text", "")
             block = Block("step", asked["preview"], title=_DECISIONS[decision], language=asked["language"])
-            block.subject = asked.get("message", "")
+            block.role, block.subject = asked.get("role", ""), asked.get("message", "")
             block.mood = "warning" if decision in ("reject", "withdrawn") else "plain"
             block.result = "" if decision == "edit" else text
             self._add(block)
