@@ -1,16 +1,16 @@
 """Lists a project's files as git would, rereading only the folders that changed."""
 
-import fnmatch
 import os
 import re
 import threading
 import time
 from collections import deque
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+
+from agent_tui_agents.backends.patterns import IgnoreFile
 
 MAX_FILES = 200_000
 GENERATED = frozenset(
@@ -20,30 +20,6 @@ GENERATED = frozenset(
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # File systems round their clocks, so something this young can change again under the same time stamp.
 SETTLE_NS = 2_000_000_000
-
-
-class IgnoreFile:
-    """One .gitignore. Names are tried first, which spares most files the full patterns."""
-
-    def __init__(self, text: str) -> None:
-        from pathspec import GitIgnoreSpec
-
-        self.rules = []
-        for line in reversed(text.splitlines()):
-            with suppress(ValueError, re.error):  # git skips a malformed line too
-                for pattern in GitIgnoreSpec.from_lines([line], backend="simple").patterns:
-                    if pattern.include is not None:
-                        name = line.removeprefix("!").rstrip().rstrip("/").rpartition("/")[2]
-                        name = "*" if "\\" in name else name.replace("[^", "[!")
-                        self.rules.append((re.compile(fnmatch.translate(name)), pattern))
-        self.any_name = re.compile("|".join(name.pattern for name, _ in self.rules) or "$^")
-
-    def verdict(self, path: str, name: str) -> bool | None:
-        if self.any_name.match(name):
-            for last_part, pattern in self.rules:
-                if last_part.match(name) and pattern.match_file(path):
-                    return pattern.include
-        return None
 
 
 parse_ignore_file = lru_cache(maxsize=1024)(IgnoreFile)
@@ -59,9 +35,9 @@ def with_ignore_file(ignores: Ignores, folder: str, name: str = ".gitignore") ->
     return ((len(folder), parse_ignore_file(text)), *ignores)
 
 
-def is_ignored(ignores: Ignores, path: str, name: str) -> bool:
+def is_ignored(ignores: Ignores, path: str, name: str, is_folder: bool) -> bool:
     for start, rules in ignores:
-        if (verdict := rules.verdict(path[start:], name)) is not None:
+        if (verdict := rules.verdict(path[start:], name, is_folder)) is not None:
             return verdict
     return False
 
@@ -110,7 +86,7 @@ class Listing:
         ignores = with_ignore_file((), os.path.join(chain[depth], ""), ".git/info/exclude")
         for folder in reversed(chain[:depth]):
             ignores = with_ignore_file(ignores, os.path.join(folder.parent, ""))
-            if is_ignored(ignores, f"{folder}/", folder.name):
+            if is_ignored(ignores, str(folder), folder.name, is_folder=True):
                 return ()
         return ignores
 
@@ -134,7 +110,7 @@ class Listing:
                 or entry.path in self._private
                 or not (is_folder or entry.is_file(follow_symlinks=False) or entry.is_symlink())
                 or not (name.isprintable() or is_utf8(name))
-                or is_ignored(ignores, entry.path + "/" * is_folder, name)
+                or is_ignored(ignores, entry.path, name, is_folder)
             ):
                 part.skipped.append(prefix + name)
             else:

@@ -2,7 +2,9 @@
 
 import heapq
 import re
+import textwrap
 import unicodedata
+from collections.abc import Callable
 from difflib import SequenceMatcher
 
 from agent_tui_agents.backends.text import plain_line_ends
@@ -11,7 +13,7 @@ from agent_tui_agents.errors import ToolError
 SHOWN_LINES = 12
 
 
-def replace_once(text: str, old: str, new: str) -> str:
+def replace_once(text: str, old: str, new: str, parses: Callable[[str], bool]) -> str:
     """An exact match wins. Failing that, whole lines may differ in the space around them."""
     old, new = plain_line_ends(old), plain_line_ends(new)
     if not old.strip():
@@ -22,10 +24,14 @@ def replace_once(text: str, old: str, new: str) -> str:
     if first >= 0:
         if (second := text.find(old, first + 1)) >= 0:
             raise ambiguous(text.count(old), [text.count("\n", 0, at) for at in (first, second)])
-        margin = text[text.rfind("\n", 0, first) + 1 : first]
-        if margin.isspace() and "\n" not in old.rstrip("\n"):
-            new = reseated(new, old, margin)
-        return text[:first] + new + text[first + len(old) :]
+        before, after = text[:first], text[first + len(old) :]
+        literal, margin = before + new + after, before.rpartition("\n")[2]
+        if margin.isspace() and not parses(literal):
+            # `old` was copied without its indentation, so `new` may have been written without it, or with it.
+            for fitted in (new.removeprefix(margin), textwrap.indent(new, margin).removeprefix(margin)):
+                if parses(before + fitted + after):
+                    return before + fitted + after
+        return literal
     lines, wanted = text.split("\n"), old.strip("\n").split("\n")
     keys, wanted_keys = [*map(loosely, lines)], [*map(loosely, wanted)]
     starts = [
@@ -36,8 +42,8 @@ def replace_once(text: str, old: str, new: str) -> str:
     if not starts:
         raise ToolError(f"`old` was not found. {nearest_match(lines, wanted)}")
     start, end = starts[0], starts[0] + len(wanted)
-    fitted = reindented(new.strip("\n").split("\n"), wanted, lines[start:end]) if new.strip() else []
-    return "\n".join([*lines[:start], *fitted, *lines[end:]])
+    moved = reindented(new.strip("\n").split("\n"), wanted, lines[start:end]) if new.strip() else []
+    return "\n".join([*lines[:start], *moved, *lines[end:]])
 
 
 def loosely(line: str) -> str:
@@ -55,18 +61,6 @@ def ambiguous(count: int, starts: list[int]) -> ToolError:
     return ToolError(
         f"`old` matches {max(count, 2)} places, first at {places}. Add nearby text to make it unique."
     )
-
-
-def reseated(new: str, old: str, margin: str) -> str:
-    """For an `old` that was copied without its indentation, so that `margin` stays in front of `new`."""
-    head, *rest = new.split("\n")
-    if indent_of(head) == margin + indent_of(old):
-        return new.removeprefix(margin)
-    depths = [len(indent_of(line)) for line in rest if line.strip()]
-    opens_block = head.rstrip().endswith((":", "{", "(", "["))
-    if depths and (min(depths) < len(margin) + opens_block) and (min(depths) == 0 or opens_block):
-        return "\n".join([head, *(margin + line if line.strip() else line for line in rest)])
-    return new
 
 
 def reindented(new: list[str], wanted: list[str], found: list[str]) -> list[str]:

@@ -53,7 +53,7 @@ class Document:
         """The bytes for a new `text`. Unchanged lines keep theirs; new ones end like their neighbours."""
         stored = self.data.decode("utf-8-sig", "surrogateescape")
         lines, foreign = split_lines(stored), not is_utf8(stored)
-        wanted = split_lines(plain_line_ends(text.removeprefix("\ufeff")))
+        wanted = split_lines(plain_line_ends(text))
         parts, done = [], 0
         for start, end, new in hunks(split_lines(self.text), wanted):
             added = "".join(new)

@@ -32,15 +32,15 @@ class Change:
     @property
     def warning(self) -> str:
         """Set when the change breaks the file's syntax."""
-        problem = syntax_error(self.after)
-        if not problem or (self.before and syntax_error(self.before)):
+        problem = syntax_error(self.target.name, self.after.text)
+        if not problem or (self.before and syntax_error(self.target.name, self.before.text)):
             return ""
         return f"This leaves {self.target.name} with a syntax error: {problem}."
 
 
-def syntax_error(document: Document) -> str:
+def syntax_error(name: str, text: str) -> str:
     try:
-        PARSERS.get(os.path.splitext(document.name)[1], str)(document.text)
+        PARSERS.get(os.path.splitext(name)[1], str)(text)
     except SyntaxError as error:
         return f"{error.msg} (line {error.lineno})"
     except (ValueError, RecursionError, MemoryError) as error:
@@ -80,7 +80,9 @@ def plan_edit(args: Args, caller: Caller) -> list[Change]:
     before = target.read()
     if target.secret and not target.seen:  # a miss would quote the file
         raise ToolError(f"{target.name} may hold secrets. Read it with read_file first.")
-    text = replace_once(before.text, args["old"], args["new"])
+    text = replace_once(
+        before.text, args["old"], args["new"], lambda text: not syntax_error(target.name, text)
+    )
     if text == before.text:
         raise ToolError("`new` is the same as `old`, so nothing changed. Put the corrected text in `new`.")
     return [change(target, before, text)]

@@ -4,11 +4,11 @@ import asyncio
 import json
 import re
 import sys
-from fnmatch import translate
 from pathlib import Path
 
 from agent_tui_agents.backends import index, scanner
 from agent_tui_agents.backends.listing import MAX_FILES
+from agent_tui_agents.backends.patterns import PathPattern
 from agent_tui_agents.backends.scratch import is_scratch
 from agent_tui_agents.backends.text import MAX_BYTES
 from agent_tui_agents.backends.workspace import fold, is_secret
@@ -24,7 +24,8 @@ PASSAGE_LENGTH = 600
 
 def alternatives(pattern: str) -> list[str]:
     """Spells out `*.{js,ts}`."""
-    done, pending = [], [pattern]
+    done: list[str] = []
+    pending = [pattern]
     while pending:
         if len(done) + len(pending) > 100 or len(pattern) > MAX_PATTERN:
             raise ToolError("The pattern is too long or has too many choices. Use a simpler one.")
@@ -37,33 +38,16 @@ def alternatives(pattern: str) -> list[str]:
     return done
 
 
-def fits(parts: list[str], steps: list[re.Pattern[str] | None]) -> bool:
-    """None stands for `**`. Tracking every position at once keeps any pattern from blowing up."""
-    reached = [0]
-    for step in steps:
-        if step is None:
-            reached = [*range(reached[0], len(parts) + 1)]
-        elif not (reached := [n + 1 for n in reached if n < len(parts) and step.match(parts[n])]):
-            return False
-    return reached[-1] == len(parts)
-
-
 def matching(pattern: str, caller: Caller) -> list[str]:
     """Letter case does not count, and a pattern with no folder matches at any depth."""
     workspace = caller.harness.workspace
     pattern = pattern.strip().removeprefix(f"{workspace.root}/")
     files = sorted(scratch_files(caller)) if is_scratch(pattern) else workspace.files()
-    found: set[str] = set()
-    for choice in alternatives(fold(pattern)):
-        names = (choice + "*" * choice.endswith("/") * 2).removeprefix("./").lstrip("/").split("/")
-        names = names if "/" in choice else ["**", *names]
-        steps = [None if name == "**" else re.compile(translate(name)) for name in names]
-        last = re.compile(translate(names[-1]))
-        for path in files:
-            folded = fold(path)
-            if last.match(folded.rpartition("/")[2]) and fits(folded.split("/"), steps):
-                found.add(path)
-    return [path for path in files if path in found]
+    patterns = [
+        PathPattern(choice.removeprefix(".") if choice.startswith("./") else choice)
+        for choice in alternatives(fold(pattern) + "**" * pattern.endswith("/"))
+    ]
+    return [path for path in files if any(pattern.matches(fold(path)) for pattern in patterns)]
 
 
 def glob(args: Args, caller: Caller) -> Result:
