@@ -5,6 +5,7 @@ import itertools
 from contextlib import asynccontextmanager
 
 from agent_tui.ui.app import AgentTui
+from agent_tui_graphs.protocol.child import ChildLink
 
 TOPOLOGY = {
     "nodes": ["__start__", "agent", "__end__"],
@@ -93,6 +94,13 @@ class RecordingLink:
 
     async def close(self):
         pass
+
+
+def real_link(workspace, resume=None, **flags):
+    """A real engine in a child process."""
+    return ChildLink(
+        {"workspace": str(workspace), "flags": flags} | ({} if resume is None else {"resume": resume})
+    )
 
 
 class Ui:

@@ -16,15 +16,16 @@ from agent_tui.ui.screens.reader import confirm
 from agent_tui.ui.text import plural
 from agent_tui.ui.theme import BOLD, MUTED
 from agent_tui_agents.errors import Stop
-from agent_tui_graphs.protocol.commands import Rewind
+from agent_tui_graphs.protocol.commands import Command, Rewind
 from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo
 
 if TYPE_CHECKING:
     from agent_tui.ui.desk import Desk
 
 _FORKS = [
-    Item("again", "Go back", "then go on from there; approvals are asked again"),
+    Item("back", "Only go back", "f5 then continues from there"),
     Item("text", "With another message"),
+    Item("again", "With other approval answers", "it runs on, and asks again"),
     Item("model", "With another model"),
     Item("state", "With edited state"),
 ]
@@ -67,12 +68,13 @@ async def rewind(desk: "Desk") -> None:
         Picker("Rewind", items, id, verb="fork here", preview=inspect)
     ):
         id = picked.value
-        if command := await _fork(desk, id):
-            engine.send(command)
+        if commands := await _fork(desk, id):
+            for command in commands:
+                engine.send(command)
             return
 
 
-async def _fork(desk: "Desk", id: str) -> Rewind | None:
+async def _fork(desk: "Desk", id: str) -> list[Command]:
     effects = _effects(await desk.engine.query("rewind_preview", checkpoint=id))
 
     async def preview(_: str) -> list[Part | Text]:
@@ -81,15 +83,17 @@ async def _fork(desk: "Desk", id: str) -> Rewind | None:
     command: Rewind = {"type": "rewind", "checkpoint": id}
     picked = await desk.app.push_screen_wait(Picker("Fork from this checkpoint", _FORKS, preview=preview))
     match picked and picked.value:
+        case "back":
+            return [command]
         case "again":
-            return command
+            return [command, {"type": "continue"}]
         case "text" if text := await ask(desk.app, "The message to go on with"):
-            return {**command, "text": text}
+            return [{**command, "text": text}]
         case "model" if model := await choose_model(desk):
-            return {**command, "model": model}
+            return [{**command, "model": model}]
         case "state" if (state := await _edited_state(desk, id)) is not None:
-            return {**command, "state": state}
-    return None
+            return [{**command, "state": state}]
+    return []
 
 
 async def _edited_state(desk: "Desk", id: str) -> dict[str, Any] | None:

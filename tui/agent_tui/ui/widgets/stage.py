@@ -120,22 +120,13 @@ class Stage(Widget):
         return boxes
 
     def draw_titles(self) -> None:
-        for box, tabs, shown in self._slots:
-            pane = self.panes.get(shown)
-            notes = [one_line(pane.status)] if pane and pane.status else []
-            notes += ["pinned"] * (self.arrangement.pinned and len(tabs) > 1 and "conversation" not in tabs)
-            status = Content.styled("".join(f" · {note}" for note in notes), "$muted not bold")
-            names = [
-                Content.styled(name.title(), "bold" if name == shown else "$muted not bold") for name in tabs
-            ]
-            if len(tabs) > 1:
-                names[tabs.index(shown)] = names[tabs.index(shown)].stylize("underline")
-            title = Content.styled(" │ ", "$faint not bold").join(names) + status
-            if title.cell_length > box.width - 6 and len(tabs) > 1:
-                place = Content.styled(f" {tabs.index(shown) + 1}/{len(tabs)}", "$muted not bold")
-                title = names[tabs.index(shown)] + place + status
-            if title.markup != self.view(shown).border_title:
-                self.view(shown).border_title = title
+        for slot in self._slots:
+            pane = self.panes.get(slot.shown)
+            pinned = self.arrangement.pinned and len(slot.tabs) > 1 and "conversation" not in slot.tabs
+            notes = filter(None, ["pinned" * pinned, pane and one_line(pane.status)])
+            title = _title(slot, "".join(f" · {note}" for note in notes))
+            if title.markup != self.view(slot.shown).border_title:
+                self.view(slot.shown).border_title = title
 
     def on_resize(self) -> None:
         self.arrangement.front = self.focused_view or "conversation"
@@ -146,3 +137,16 @@ class Stage(Widget):
 
     def on_pane_status_changed(self) -> None:
         self.draw_titles()
+
+
+def _title(slot: Slot, status: str) -> Content:
+    """The tabs, with as much of the status as fits after the one that shows."""
+    room, tabs = slot.box.width - 6, [name.title() for name in slot.tabs]
+    current = Content.styled(slot.shown.title(), "bold underline" if len(tabs) > 1 else "bold")
+    if len(" │ ".join(tabs)) > room:
+        tabs, status = [current.plain], f" {tabs.index(current.plain) + 1}/{len(tabs)}{status}"
+    spare = room - len(" │ ".join(tabs))
+    if spare > 6:
+        current += Content.styled(status, "$muted").truncate(spare, ellipsis=True)
+    names = (current if tab == slot.shown.title() else Content.styled(tab, "$muted") for tab in tabs)
+    return Content.styled(" │ ", "$faint").join(names)
