@@ -51,13 +51,13 @@ class Conductor:
         self._warming = asyncio.create_task(self.harness.models.warm(self.harness.header))
 
     def begin(self, program: Program, request: dict[str, Any], model: str, announce: bool = True) -> None:
-        session, text = self.session, request.get("text", "")
-        if request["type"] != "send" and not session.info:
-            raise UsageError(f"There is nothing to {request['type']} yet. Send a message first.")
+        """`request` has been through `program.checked`."""
+        session = self.session
+        text = program.worded(request) if request["type"] == "send" else ""
         if self._launch.get("remote") and "test" in request:
             request["ask_test"] = True
         session.store(text, self.harness.settings.workspace, program.name)
-        self.timeline.mark(f"You: {title_from(text)}" if "text" in request else f"/{request['type']}")
+        self.timeline.mark(f"You: {title_from(text)}" if text else f"/{request['type']}")
         session.turn = {
             "graph": program.name,
             "request": request,
@@ -68,9 +68,8 @@ class Conductor:
         }
         session.save_turn()
         self.resume(program, model)
-        if announce and request["type"] == "send":
-            said = program.worded(request)
-            self.journal.emit({"type": "user_message", "role": "user", "message": said, "steering": False})
+        if announce and text:
+            self.journal.emit({"type": "user_message", "role": "user", "message": text, "steering": False})
 
     def resume(self, program: Program, model: str) -> None:
         session, journal = self.session, self.journal
@@ -96,7 +95,8 @@ class Conductor:
         self._finish(ending)
         if run.unheard:
             with suppress(StorageError):
-                self.begin(program, {"type": "send", "text": "\n\n".join(run.unheard)}, model, announce=False)
+                request = program.checked({"type": "send", "text": "\n\n".join(run.unheard)}, self.session)
+                self.begin(program, request, model, announce=False)
 
     def _finish(self, ending: SessionFinished) -> None:
         self._after_run()

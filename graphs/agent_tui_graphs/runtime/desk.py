@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from importlib import import_module
 from typing import Any
 
@@ -24,7 +24,7 @@ from agent_tui_graphs.runtime.session import Session
 
 MODEL_SETTINGS = {"model", "host", "roles", "allow_cloud", "num_ctx", "parallel", "think"}
 MODEL_PATIENCE = 1  # seconds that `ready` waits for the server to name the model
-IMPORT_PATIENCE = 3  # seconds before the user hears that their graph is slow to load
+IMPORT_PATIENCE = 5  # seconds before the user hears that their graph is slow to load
 
 
 class Desk:
@@ -35,6 +35,7 @@ class Desk:
         langsmith.configure(enabled=False)  # whatever the environment says, nothing is uploaded
         self.setup, self.post, self.host = setup, post, host
         self.debugger = Debugger()
+        self._cleanup = AsyncExitStack()  # what the factory of a user's graph holds open
         self._program = self._built_in(setup)
         self._fault: Stop | None = None  # why a user's graph did not load
         self._background: set[asyncio.Task[None]] = set()
@@ -103,7 +104,7 @@ class Desk:
 
         assert self.setup.source
         try:
-            self._program = await load(self.setup.source, self.setup.settings)
+            self._program = await load(self.setup.source, self._cleanup)
         except Stop as error:
             self._fault = error
 
@@ -133,7 +134,8 @@ class Desk:
             "pause_drafts": settings.reflection.pause,
         }
         if program and program.input_schema:
-            ready["input_schema"] = program.input_schema
+            asked = program.converses and self.conductor.session.turn is not None  # its state has them now
+            ready["input_schema"] = program.input_schema | ({"required": []} if asked else {})
         if self.setup.untrusted:
             ready["untrusted"] = self.setup.untrusted
         if ready != self._shown:
@@ -210,12 +212,15 @@ class Desk:
     async def _request(self, request: dict[str, Any]) -> None:
         conductor = self.conductor
         if request["type"] == "send" and (conductor.running or conductor.approvals.waiting):
+            if not self.program.converses:
+                conductor.require_idle()
             conductor.steer(request["text"])
             await self._go_on(None)
             return
         conductor.require_idle()
-        self.program.check(request)
+        request = self.program.checked(request, conductor.session)
         conductor.begin(self.program, request, await self._model_for_run())
+        self._announce()
 
     async def _go_on(self, command: Command | None) -> None:
         """Picks up the session's turn, unless it is running already."""
@@ -307,3 +312,4 @@ class Desk:
         for task in self._background:
             task.cancel()
         await self.conductor.close()
+        await self._cleanup.aclose()

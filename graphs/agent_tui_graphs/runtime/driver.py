@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import aclosing
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.runnables import RunnableConfig
@@ -32,16 +33,21 @@ class Driver:
     async def drive(self, given: Any, context: Any) -> Any:
         """Returns the final state. With `given` as None it goes on from the last checkpoint."""
         try:
+            if given is None and self._run.turn["answers"]:
+                given = await self._answered_while_closed()
             while True:
                 await self._stream(given, context)
+                if not self._questions:
+                    state = await self._graph.aget_state(address(self._thread))
+                    if not state.next:
+                        return state.values
+                    for interrupt in state.interrupts:  # from a node that is hidden from the stream
+                        self._ask(asdict(interrupt), "")
                 if self._questions:
                     given = Command(resume=await self._answers())
-                    continue
-                state = await self._graph.aget_state(address(self._thread))
-                if not state.next:
-                    return state.values
-                given = None  # the graph was compiled with `interrupt_before` or `interrupt_after`
-                self._run.debugger.paused = not self._run.unattended
+                else:
+                    given = None  # the graph was compiled with `interrupt_before` or `interrupt_after`
+                    self._run.debugger.paused = not self._run.unattended
         finally:
             self._over = True
             for task in self._held:
@@ -66,7 +72,7 @@ class Driver:
                 self._translator.take(namespace, mode, data)
                 if mode == "tasks" and "interrupts" in data:
                     for interrupt in data["interrupts"]:
-                        self._ask(interrupt, namespace, data)
+                        self._ask(interrupt, data["id"])
                     self._run.approvals.settle()  # the node may have stored an "always" rule
         self._translator.announced.clear()
         self._run.journal.sweep("waiting" if self._raised else "done", self._translator.visits)
@@ -74,16 +80,19 @@ class Driver:
         for gone in self._questions.keys() - self._raised:
             self._withdraw(self._questions.pop(gone))
 
-    def _ask(self, interrupt: Mapping[str, Any], namespace: tuple[str, ...], task: Mapping[str, Any]) -> None:
+    def _question(self, interrupt: Mapping[str, Any], visit: str) -> Question:
+        if self._run.program.own:
+            question = foreign_question(interrupt, self._translator.role(visit), self._run.session.branch)
+        else:
+            question = Question([interrupt["value"]], lambda answers: answers[0])
+        question.requests = [request | {"visit": visit} for request in question.requests]
+        return question
+
+    def _ask(self, interrupt: Mapping[str, Any], visit: str) -> None:
         if interrupt["id"] in self._raised:
             return  # each enclosing graph reports it again
         self._raised.add(interrupt["id"])
-        if self._run.program.own:
-            asker = (node_names(namespace) or [self._run.program.short_name])[-1]
-            question = foreign_question(interrupt, asker, self._run.session.branch)
-        else:
-            question = Question([interrupt["value"]], lambda answers: answers[0])
-        question.requests = [{"visit": task["id"], **request} for request in question.requests]
+        question = self._question(interrupt, visit)
         earlier = self._questions.get(interrupt["id"])
         self._questions[interrupt["id"]] = question
         if earlier and earlier.requests == question.requests:
@@ -98,21 +107,29 @@ class Driver:
             if request["id"] in self._run.approvals.waiting:
                 self._run.session.resolve(request["id"], "withdrawn")
 
+    def _take_answered(self, questions: dict[str, Question]) -> dict[str, Any]:
+        """The resume value of each question that has all its answers. An answer is used once."""
+        approvals, resume = self._run.approvals, {}
+        for interrupt, question in list(questions.items()):
+            answers = list(filter(None, map(approvals.answer_to, question.requests)))
+            if len(answers) == len(question.requests):
+                resume[interrupt] = question.resume(answers)
+                for request in questions.pop(interrupt).requests:
+                    approvals.forget(request)
+        return resume
+
+    async def _answered_while_closed(self) -> Command[Any] | None:
+        """Spares the node a run whose only point would be to ask again."""
+        state = await self._graph.aget_state(address(self._thread))
+        resume = self._take_answered({each.id: self._question(asdict(each), "") for each in state.interrupts})
+        return Command(resume=resume) if resume else None
+
     async def _answers(self) -> dict[str, Any]:
         """Waits until at least one interrupt can resume."""
-        approvals = self._run.approvals
         self._run.withdraw_stale()
-        while True:
-            resume = {}
-            for interrupt, question in list(self._questions.items()):
-                answers = list(filter(None, map(approvals.answer_to, question.requests)))
-                if len(answers) == len(question.requests):
-                    resume[interrupt] = question.resume(answers)
-                    for request in self._questions.pop(interrupt).requests:
-                        approvals.forget(request)
-            if resume:
-                return resume
+        while not (resume := self._take_answered(self._questions)):
             await self._run.wait_for_answer()
+        return resume
 
     async def _enter(self, metadata: dict[str, Any]) -> None:
         if self._over:

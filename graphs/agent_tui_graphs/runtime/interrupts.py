@@ -1,7 +1,7 @@
 """Turns any `interrupt()` payload into approvals, and their answers into the value that resumes it."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,27 +22,31 @@ class Question:
 
 def foreign_question(interrupt: Mapping[str, Any], node: str, branch: int) -> Question:
     value, key = interrupt["value"], f"{interrupt['id'][:12]}-{branch}"
+    schema = interrupt.get("response_schema") or {}
     try:
         if "action_requests" in value:
-            allowed = {
+            choices = {
                 review["action_name"]: review["allowed_decisions"] for review in value["review_configs"]
             }
             requests = [
-                _tool_request(f"{key}-{number}", node, action, allowed[action["name"]])
+                _tool_request(f"{key}-{number}", node, action, choices[action["name"]])
                 for number, action in enumerate(value["action_requests"])
             ]
             if requests:
                 return Question(requests, lambda given: {"decisions": list(map(_decision, requests, given))})
         elif "tool_call_id" in value:
-            request = _tool_request(key, node, value, value.get("allowed_decisions") or list(LABELS)[:3])
+            offered = as_text(schema)  # which names each decision that it accepts
+            allowed = [word for word in LABELS if not schema or f'"const": "{word}"' in offered]
+            request = _tool_request(key, node, value, allowed)
             return Question([request], lambda given: _decision(request, given[0]))
     except (KeyError, TypeError):
         pass  # it only looks like one of LangChain's requests
-    schema = interrupt.get("response_schema") or {}
     return Question([_input_request(key, node, value, schema)], lambda given: _typed(given[0], schema))
 
 
-def _tool_request(key: str, node: str, action: Mapping[str, Any], allowed: list[str]) -> ApprovalRequested:
+def _tool_request(
+    key: str, node: str, action: Mapping[str, Any], allowed: Sequence[str]
+) -> ApprovalRequested:
     arguments = as_text(dict(action["args"]))
     return {
         "type": "approval_requested",

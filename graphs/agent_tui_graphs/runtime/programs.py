@@ -10,13 +10,14 @@ from agent_tui_agents.state import Entry
 from agent_tui_graphs.protocol.events import SessionFinished
 from agent_tui_graphs.runtime.session import Session
 from agent_tui_graphs.runtime.topology import topology
-from agent_tui_graphs.runtime.translate import Translator
+from agent_tui_graphs.runtime.translate import Translator, explain
 
 
 class Program:
     """One of our own graphs. They share a thread, so a conversation goes on after a switch between them."""
 
     own = False
+    converses = True
 
     def __init__(self, name: str, graph: Any) -> None:
         self.name = self.short_name = name
@@ -28,14 +29,15 @@ class Program:
     def thread(self, session: str) -> str:
         return session
 
-    def check(self, request: Mapping[str, Any]) -> None:
-        """Refuses a message that could not start a run."""
-        if request["type"] != "send":
-            return
+    def checked(self, request: Mapping[str, Any], session: Session) -> dict[str, Any]:
+        """The request as its turn keeps it. Refuses one that could not start a run."""
         if request.get("input"):
             raise UsageError(f"--input is for your own graph; {self.name} takes a task in words.")
-        if not request["text"].strip():
+        if request["type"] == "send" and not request["text"].strip():
             raise UsageError("The message is empty. Say what you want done.")
+        if request["type"] != "send" and not session.info:
+            raise UsageError(f"There is nothing to {request['type']} yet. Send a message first.")
+        return dict(request)
 
     def worded(self, request: Mapping[str, Any]) -> str:
         return str(request["text"])
@@ -64,6 +66,9 @@ class Program:
     def unheard(self, steering: list[Entry], state: Any) -> list[str]:
         heard = {said["id"] for said in state.get("transcript", [])}
         return [said["text"] for said in steering if said["id"] not in heard]
+
+    def explain(self, error: BaseException) -> str:
+        return explain(error)
 
     def ending(self, state: Any) -> SessionFinished:
         status: Any = "failed" if state.get("failed") else "success"

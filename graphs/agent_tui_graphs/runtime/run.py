@@ -83,7 +83,7 @@ class Run:
         except (Exception, SystemExit) as error:
             if not isinstance(error, Stop):
                 logging.exception("The run failed")
-            self.halt("failed", explain(error))
+            self.halt("failed", self.program.explain(error))
             return
         if not self._ending.done():
             self.turn["finished"] = True

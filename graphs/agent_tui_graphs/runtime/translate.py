@@ -47,6 +47,10 @@ class Translator:
     def hooks(self) -> list[BaseCallbackHandler]:
         return []
 
+    def role(self, visit: str) -> str:
+        """Who acts in a node whose events do not say."""
+        return "agent"
+
     async def claim(self, visit: str) -> tuple[tuple[str, ...], Mapping[str, Any]] | None:
         """The namespace and task of a node about to run, once all that came before it is translated.
 
@@ -75,6 +79,10 @@ class Translator:
 
     def finished(self, namespace: tuple[str, ...], task: Mapping[str, Any]) -> None:
         visit, error = task["id"], task["error"]
+        if (
+            visit in self.announced
+        ):  # it could not be held: an async node called `invoke` and blocked the loop
+            self.started(*self.announced.pop(visit), step=len(self.journal.standing.steps) + 1)
         if visit not in self.journal.standing.nodes:
             return
         changes = {key: glimpse(value) for key, value in task["result"].items() if is_state_key(key)}

@@ -115,17 +115,11 @@ def _interpreter(given: str, root: Path) -> str:
         if not found:
             raise UsageError(f"--python {given}: there is no such program or environment.")
         return os.path.abspath(found)
-    for folder in (root, *root.parents):
+    # Above the project, only a folder that is itself a project counts: a workspace of several packages.
+    for folder in (root, *(above for above in root.parents if (above / "pyproject.toml").exists())):
         for environment in (".venv", "venv"):
             if (folder / environment / "pyvenv.cfg").exists():
                 return str(folder / environment / "bin" / "python")
-        if (folder / ".git").exists() or folder.parent in (Path.home(), folder.parent.parent):
-            break
-        if (
-            not (folder.parent / "pyproject.toml").exists()
-            and not (folder.parent.parent / "pyproject.toml").exists()
-        ):
-            break
     return ""
 
 
