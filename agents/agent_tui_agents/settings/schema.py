@@ -28,9 +28,9 @@ class Reflection(Section):
 
 
 class Tree(Section):
-    width: int = Field(default=3, ge=1, le=10)
-    depth: int = Field(default=6, ge=1, le=50)
-    budget: int = Field(default=18, ge=1, le=5000)
+    width: int = Field(default=4, ge=1, le=10)
+    depth: int = Field(default=8, ge=1, le=50)
+    budget: int = Field(default=48, ge=1, le=5000)
 
 
 class Planning(Section):

@@ -9,6 +9,7 @@ from enum import IntEnum
 from agent_tui.ui.text import one_line, safe
 
 DIM, BOLD, RED, GREEN, YELLOW = "2", "1", "31", "32", "33"
+UNTRUSTED = "This folder's own agent-tui files are ignored. Read them, then add --trust."
 
 
 class Exit(IntEnum):

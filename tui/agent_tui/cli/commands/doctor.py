@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_tui.cli.arguments import launch_of
 from agent_tui.cli.local_server import prepare
-from agent_tui.cli.terminal import Exit, result, result_json, table
+from agent_tui.cli.terminal import UNTRUSTED, Exit, result, result_json, table
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.pool import Models
 from agent_tui_agents.settings.folders import data_dir
@@ -55,7 +55,7 @@ class Doctor:
         finally:
             await self.models.close()
         if self.loaded.untrusted:
-            self._record("project", "warning", "its agent-tui files are ignored until you add --trust")
+            self._record("project", "warning", UNTRUSTED)
 
     async def _check(self, name: str, check: Awaitable[str]) -> bool:
         try:

@@ -3,19 +3,20 @@
 import asyncio
 import signal
 import sys
+import time
 from argparse import Namespace
 
 from agent_tui.cli import approve
 from agent_tui.cli.arguments import first_send, launch_of
 from agent_tui.cli.local_server import prepare
 from agent_tui.cli.progress import describe
-from agent_tui.cli.terminal import YELLOW, Exit, attended, result, result_json, tell
+from agent_tui.cli.terminal import UNTRUSTED, YELLOW, Exit, attended, result, result_json, tell
 from agent_tui_agents.errors import Stop, UsageError
 from agent_tui_agents.events import ApprovalRequested
 from agent_tui_graphs.protocol.child import ChildLink
 from agent_tui_graphs.protocol.commands import Send
 from agent_tui_graphs.protocol.events import Event, SessionFinished
-from agent_tui_graphs.protocol.link import Link, Message, Opened
+from agent_tui_graphs.protocol.link import Link, Message, Opened, Refused
 
 MAX_TASK = 1024 * 1024
 CANCEL_SECONDS = 5
@@ -47,7 +48,7 @@ def _task(words: list[str]) -> str:
 class Run:
     def __init__(self, link: Link, send: Send | None, answer: str | None, as_json: bool) -> None:
         self.link, self.send, self.answer, self.as_json = link, send, answer, as_json
-        self.session = ""
+        self.session, self.seq = "", 0
         self.started = self.cancelling = False
         self.waiting: dict[str, ApprovalRequested] = {}
         self.answered: set[str] = set()  # sent, and not yet confirmed
@@ -84,19 +85,29 @@ class Run:
         match message["type"]:
             case "ready":
                 if message.get("untrusted") and not self.session:
-                    tell("Ignoring this folder's agent-tui files. Read them, then add --trust.", YELLOW)
+                    tell(UNTRUSTED, YELLOW)
             case "opened":
                 return self._begin(message)
             case "refused":
-                if message["fatal"] or not self.answered or not attended():
-                    raise (UsageError if message["usage"] else Stop)(message["message"])
-                tell(message["message"], YELLOW)  # a mistyped answer, so ask again
-                self.answered.clear()
+                return self._refused(message)
             case "reply":
                 pass
             case _:
                 return self._event(message)
         return None
+
+    def _refused(self, refused: Refused) -> int | None:
+        reason = refused["message"]
+        if self.answered and attended() and not refused["fatal"]:
+            tell(reason, YELLOW)  # a mistyped answer, so ask again
+            self.answered.clear()
+            return None
+        if refused["usage"]:
+            raise UsageError(reason)
+        if self.as_json:  # a script can count on a last event, even when the run could not start
+            stamp = {"seq": self.seq + 1, "session": self.session, "time": time.time(), "message": reason}
+            result_json({**stamp, "type": "session_finished", "status": "failed", "summary": reason})
+        raise Stop(reason)
 
     def _begin(self, opened: Opened) -> int | None:
         self.session = opened["session"]
@@ -121,14 +132,16 @@ class Run:
             result_json(event)
         elif line := describe(event):
             tell(*line)
-        if event["type"] == "approval_requested":
+        if event["type"] == "approval_requested" and attended():
             self._give_answer()
-        if event["type"] == "session_finished" and not (event["status"] == "waiting" and self.answered):
+        # With nobody to ask, the engine first ends the run as waiting; an answer then starts it again.
+        if event["type"] == "session_finished" and not (event["status"] == "waiting" and self._give_answer()):
             self._report(event)
             return EXITS[event["status"]]
         return None
 
     def _track(self, event: Event) -> None:
+        self.seq = event["seq"]
         if event["type"] == "approval_requested":
             self.waiting[event["id"]] = event
         elif event["type"] == "approval_resolved":

@@ -30,6 +30,8 @@ def _connect(args: Namespace) -> "Link":
 
         if args.workspace or args.python or args.trust or args.host:
             raise UsageError("-C, --host, --python and --trust belong to `agent-tui serve`, not to --attach.")
+        if not first_send(args, " ".join(args.task)):
+            launch.setdefault("resume", "")  # back to where the user left
         return attach(args.attach, launch)
     from agent_tui_graphs.protocol.child import ChildLink
 
