@@ -37,8 +37,12 @@ class Continuation(Call):
         self.messages = [{"role": "user", "content": self.opening + text}]
         request = {
             **_request(self.model, num_predict=limit, temperature=temperature),
-            "prompt": self.opening + text, "raw": True, "truncate": False, "shift": False,
-            "logprobs": True, "top_logprobs": ALTERNATIVES,
+            "prompt": self.opening + text,
+            "raw": True,
+            "truncate": False,
+            "shift": False,
+            "logprobs": True,
+            "top_logprobs": ALTERNATIVES,
         }
         with suppress(*FAULTS):
             async with self.model.server.http.stream(

@@ -66,7 +66,7 @@ async def developer(state: Repair) -> Update:
     """Tries candidates until one passes or this attempt's run out, and hands on the best."""
     project, model = project_of(state), await current().models.get("developer")
     author = await asyncio.to_thread(Developer, state, project, model)
-    screen, best = Screen(project, state["tried"]), None
+    screen, best = Screen(project, state["failure"], state["tried"]), None
     async with aclosing(author.candidates()) as candidates:
         async for candidate in candidates:
             if edits := screen.admit(candidate.edits):

@@ -1,17 +1,17 @@
 """The developer's candidates for one attempt, the cheapest and likeliest first."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agent_tui_agents.context.prompt import stack
+from agent_tui_agents.context.prompt import Message, assistant, stack
 from agent_tui_agents.models import chat
 from agent_tui_agents.models.continuation import continuing, render
 from agent_tui_agents.models.model import Model
 from agent_tui_graphs.repairing import prompts, rewrites
 from agent_tui_graphs.repairing.doubts import Departure, Doubt, Predictor, scan, swap
-from agent_tui_graphs.repairing.locate import Suspect, failing_tests, suspects
+from agent_tui_graphs.repairing.locate import Suspect, code_of, failing_tests, suspects
 from agent_tui_graphs.repairing.project import Edits, Project
 from agent_tui_graphs.repairing.regions import indent_of, line_span
 from agent_tui_graphs.repairing.screening import digest, is_sound
@@ -22,6 +22,7 @@ STRETCH = 900  # characters that are scanned before their doubts are tried
 NEW_CODE_PER_ATTEMPT = 1200
 SWAPS, DEPARTURES = 4, 3  # on the first visit to a stretch; each later one doubles the swaps
 DEPARTURE_TOKENS = 60
+NEW_CODE_TOKENS = 200  # that a rewrite may add
 
 
 class Candidate(NamedTuple):
@@ -72,9 +73,9 @@ class Developer:
 
     async def candidates(self) -> AsyncGenerator[Candidate]:
         """A large model is simply asked. A small one is scanned first, unless there is code to be added."""
-        if self.failure and (self.model.small or self.state["attempt"] > 1):
+        if self.model.small or self.state["attempt"] > 1:
             self._opening = await render(self.model, stack(self.state, prompts.situation(self.state)))
-        absent = self.failure and (self.failure["missing"] or self.failure["kind"] == "import")
+        absent = not self.failure or self.failure["missing"] or self.failure["kind"] == "import"
         if not self.model.small:
             ways = [self._rewrites(1), self._doubts()]
         elif absent or not self._opening:
@@ -88,7 +89,7 @@ class Developer:
     async def _doubts(self) -> AsyncIterator[Candidate]:
         """Each attempt goes deeper into the stretches that it knows, and takes in some new ones."""
         allowance = NEW_CODE_PER_ATTEMPT
-        for rank, stretch in enumerate(self._stretches() if self._opening else ()):
+        for rank, stretch in enumerate(self._stretches() if self._opening and self.failure else ()):
             key = digest(stretch.suspect.path + stretch.code)
             known = self.inquiries.get(key)
             if self.satisfied or (not known and allowance <= 0):
@@ -96,7 +97,7 @@ class Developer:
             if not known:
                 allowance -= len(stretch.code) + 100
                 async with self._predictor(stretch) as predict:
-                    known = Inquiry(doubts=await scan(predict, stretch.code), visits=0)
+                    known = Inquiry(doubts=await scan(predict, stretch.rest, len(stretch.code)), visits=0)
             elif rank > self.state["attempt"]:
                 continue
             self.inquiries[key] = Inquiry(doubts=known["doubts"], visits=known["visits"] + 1)
@@ -106,7 +107,7 @@ class Developer:
     async def _visit(self, stretch: Stretch, inquiry: Inquiry) -> AsyncIterator[Candidate]:
         doubts, visits = inquiry["doubts"], inquiry["visits"]
         swaps = (stretch.candidate(swap(stretch.rest, doubt), stretch.explain(doubt)) for doubt in doubts)
-        sound = [candidate for candidate in swaps if is_sound(candidate.edits, self.project)]
+        sound = [candidate for candidate in swaps if is_sound(candidate.edits, self.project, self.failure)]
         for candidate in sound[: SWAPS * 2**visits]:
             yield candidate
         places = list({doubt["at"]: doubt for doubt in reversed(doubts)}.values())
@@ -170,19 +171,34 @@ class Developer:
                 return
             shown = self._fitting()
             tests = self.tests if missing or not self.model.small else ()
-            code = self.model.estimate(prompts.listing(self.project, shown))
-            reply = await chat.write(
-                ROLE,
-                stack(self.state, prompts.request(self.state, self.project, shown, tests)),
-                limit=code + 300 if self.model.small else chat.LONGEST_REPLY,
-                temperature=min(0.8, 0.2 + 0.3 * (number + self.state["attempt"] - 1)),
-                enough=_has_block if self._opening and self.model.small and len(shown) == 1 else None,
-            )
-            if not reply.cut:
-                for edits in rewrites.readings(reply.text, self.project, shown, missing):
-                    names = {one.region.name or one.path for one in shown if one.path in edits}
-                    why = f"The model rewrote {names.pop() if len(names) == 1 else ', '.join(edits)}."
-                    yield Candidate(edits, rewrites.rationale(reply.text) or why)
+            prompt = stack(self.state, prompts.request(self.state, self.project, shown, tests))
+            temperature = min(0.8, 0.2 + 0.3 * (number + self.state["attempt"] - 1))
+            reply = await self._reply(prompt, shown, number, temperature)
+            for edits in rewrites.readings(reply, self.project, shown, missing):
+                why = rewrites.rationale(reply) or f"The model rewrote part of {', '.join(edits)}."
+                yield Candidate(edits, why)
+
+    async def _reply(
+        self, prompt: list[Message], shown: list[Suspect], number: int, temperature: float
+    ) -> str:
+        """Empty if it was cut off. A small model is started inside the code block, or it would talk first."""
+        if not self.model.small or not self._opening:
+            reply = await chat.write(ROLE, prompt, temperature=temperature)
+            return "" if reply.cut else reply.text
+        focus = shown[number % len(shown)]
+        text = prompts.fence(focus.path)
+        if self.failure and self.failure["kind"] in ("assertion", "timeout"):
+            text += self.project.text(focus.path)[focus.region.head : focus.region.body]
+        limit = self.model.estimate(code_of(self.project, focus)) + NEW_CODE_TOKENS
+        opening = await render(self.model, [*prompt, assistant(text)])
+        async with (
+            continuing(self.model, ROLE, opening) as call,
+            aclosing(call.tokens("", limit, temperature)) as tokens,
+        ):
+            async for token in tokens:
+                if _has_block(text := text + token.text):
+                    return text
+        return ""
 
     def _fitting(self) -> list[Suspect]:
         """As many suspects as the model can read in reasonable time, and always the first."""

@@ -6,6 +6,9 @@ from collections.abc import Collection
 from pathlib import Path
 from shutil import which
 
+from agent_tui_graphs.repairing.failure import Failure
+
+SLOW_SUITE = 1  # seconds spent in the tests themselves
 BY_MARKER = {
     "Cargo.toml": "cargo test --offline",
     "go.mod": "go test ./...",
@@ -31,8 +34,11 @@ def propose(root: Path, tests: Collection[str]) -> str:
     return "node --test" if any(path.endswith((".js", ".mjs", ".cjs")) for path in tests) else ""
 
 
-def narrowing(tests: Collection[str]) -> dict[str, str]:
-    """The environment under which pytest runs only `tests`, however the command reaches it."""
+def narrowing(failure: Failure) -> dict[str, str]:
+    """The environment under which a slow pytest runs only the failed tests, however the command calls it."""
+    took, tests = re.search(r" in (\d+\.\d+)s\b", failure["output"]), failure["tests"]
+    if not took or float(took[1]) < SLOW_SUITE:
+        return {}
     names = {found[1] for test in tests if (found := re.search(r"::(\w+)(\[.*)?$", test))}
     return {"PYTEST_ADDOPTS": f"-k '{' or '.join(sorted(names))}'"} if 0 < len(names) <= 20 else {}
 

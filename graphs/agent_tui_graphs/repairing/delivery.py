@@ -1,14 +1,11 @@
 """Takes the one verified change through the gate to the workspace, and words the outcome."""
 
-import asyncio
+from dataclasses import replace
 
-from agent_tui_agents.backends.diffs import tally
-from agent_tui_agents.backends.disk import write_atomically
-from agent_tui_agents.errors import ToolError
 from agent_tui_agents.gate.gate import Outcome, use_tool
 from agent_tui_agents.harness import current
-from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
-from agent_tui_graphs.repairing.project import Project, encode
+from agent_tui_agents.tools.base import Action, Args, Caller
+from agent_tui_agents.tools.editing import CHANGE_FILES
 from agent_tui_graphs.repairing.state import Change, Repair
 
 MOST_TESTS_NAMED = 5
@@ -16,33 +13,15 @@ MOST_TESTS_NAMED = 5
 
 async def deliver(change: Change) -> Outcome:
     """All its files under one approval, and only if each is still the file that was tested."""
-    harness, paths = current(), list(change["edits"])
-    workspace = harness.workspace
 
     def prepare(args: Args, caller: Caller) -> Action:
-        now = Project(workspace, paths, {})
-        for path in paths:
-            workspace.resolve(path, write=True)
-            if now.hash(path) != change["hashes"][path]:
-                raise ToolError(f"{path} changed in the meantime, so nothing was written.")
-        files = ", ".join(f"{path}  {tally(now.diff({path: change['edits'][path]}))}" for path in paths)
-        action = Action(effect="edit", title=f"edit {files}", preview=change["diff"], language="diff")
-        action["subjects"] = paths
+        action = CHANGE_FILES.prepare(args, caller)
         if failure := change["failure"]:
             action["warning"] = f"These tests fail as they did before: {_some(failure['tests'])}"
         return action
 
-    def write() -> None:
-        files = {workspace.resolve(path, write=True): text for path, text in change["edits"].items()}
-        for file, data in [(file, encode(file, text)) for file, text in files.items()]:
-            write_atomically(file, data)
-
-    async def run(args: Args, caller: Caller) -> Result:
-        await asyncio.to_thread(write)
-        return Result(text=change["why"], summary=tally(change["diff"]) if len(paths) == 1 else "applied")
-
-    tool = Tool("edit_file", "Applies a tested change.", {"path": Param()}, prepare, run)
-    return await use_tool(tool, {"path": ", ".join(paths)}, Caller(harness, "developer"))
+    args = {"changes": change["edits"], "base": change["hashes"], "reason": change["why"]}
+    return await use_tool(replace(CHANGE_FILES, prepare=prepare), args, Caller(current(), "developer"))
 
 
 def applied_report(state: Repair, change: Change) -> str:

@@ -31,22 +31,26 @@ class Doubt(TypedDict):
     strength: float  # how much likelier `expected` is than `found`, as a logarithm
 
 
-async def scan(predict: Predictor, code: str) -> list[Doubt]:
-    """The strongest doubts first. Where the model strays, it is put back on the code and asked again."""
+async def scan(predict: Predictor, code: str, length: int) -> list[Doubt]:
+    """Doubts about the first `length` characters of a definition's body, the strongest first.
+
+    Wherever the model strays, it is put back on the code and asked again.
+    """
     doubts: list[Doubt] = []
     at = silences = 0
-    while (at := _past_comments(code, at)) < len(code) and silences < 3:
+    end = length + (length == len(code))  # the body may also end too soon
+    while (at := _past_comments(code, at)) < end and silences < 3:
         start = at
-        async with aclosing(predict(code[:at], len(code) - at, 0)) as tokens:
+        async with aclosing(predict(code[:at], end - at, 0)) as tokens:
             async for token in tokens:
                 found, here = _weigh(token, code, at)
                 doubts += here
-                at += len(found)
-                if found != token.text or at == len(code) or COMMENTS.match(code, at):
+                at += len(found) or 1
+                if found != token.text or at >= end or COMMENTS.match(code, at):
                     break
         silences = silences + 1 if at == start else 0
         if silences:  # the model thinks that the text ends here
-            at += len(_piece(code, at))
+            at += len(_piece(code, at)) or 1
     return sorted(doubts, key=lambda doubt: -doubt["strength"])[:KEPT]
 
 
@@ -55,27 +59,36 @@ def _past_comments(code: str, at: int) -> int:
 
 
 def _piece(code: str, at: int) -> str:
-    return piece[0] if (piece := PIECE.match(code, at)) else code[at]
+    return piece[0] if (piece := PIECE.match(code, at)) else ""
 
 
 def _weigh(token: Token, code: str, at: int) -> tuple[str, list[Doubt]]:
     """The token that the code has at this offset, and the model's doubts about it."""
-    agreeing = (option for option in token.likeliest if option[0] and code.startswith(option[0], at))
-    found, likelihood = next(agreeing, (_piece(code, at), token.likeliest[-1][1] - 1))
+    piece, ended = _piece(code, at), f"{code}\n\n\n"
+    # A bare space fits before any word, but the model is used to words that begin with theirs.
+    useless = ("", " ") if piece[1:] and not piece[1].isdigit() else ("",)
+    agreeing = (one for one in token.likeliest if one[0] not in useless and ended.startswith(one[0], at))
+    found, likelihood = next(agreeing, (piece, token.likeliest[-1][1] - 1))
+    found = found[: len(code) - at]
     if (name := NEW_NAME.match(code, at)) and not re.search(rf"\b{name[1]}\b", code[:at]):
         likelihood += NEW_NAME_DISCOUNT
     return found, [
         Doubt(at=at, found=found, expected=text, strength=round(chance - likelihood, 2))
         for text, chance in token.likeliest
-        if text and not code.startswith(text, at) and text.strip() not in ("#", "//", "/*")
+        if text and not ended.startswith(text, at) and text.strip() not in ("#", "//", "/*")
     ]
 
 
 def swap(code: str, doubt: Doubt) -> str:
     """The code with the model's one token in place of its own. This costs no further request."""
-    rest = code[doubt["at"] + len(doubt["found"]) :]
-    superfluous = rest.startswith(doubt["expected"])  # the model went straight to the token after
-    return code[: doubt["at"]] + ("" if superfluous else doubt["expected"]) + rest
+    before, found, expected = code[: doubt["at"]], doubt["found"], doubt["expected"]
+    rest = code[len(before) + len(found) :]
+    if "\n" in found and "\n" not in expected:  # the line should go on
+        return before + expected + found + rest
+    if "\n" in expected and "\n" not in found:  # the line should end here
+        return before + "".join(rest.partition("\n")[1:])
+    superfluous = rest.startswith(expected)  # the model went straight to the token after
+    return before + ("" if superfluous else expected) + rest
 
 
 @dataclass
@@ -107,7 +120,7 @@ class Departure:
         ways = [*self._rejoins()[:1], (1, 1)]
         if self.finished:
             ways.append((len(new), len(old)))
-        if new and old and indent_of(new[0]) >= indent_of(old[0]):  # perhaps a statement was missing
+        if new and (not old or indent_of(new[0]) >= indent_of(old[0])):  # perhaps a statement was missing
             ways.append((_statement_length(new), 0))
         for taken, dropped in ways:
             if taken <= len(new):

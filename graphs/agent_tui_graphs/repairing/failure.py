@@ -17,7 +17,7 @@ KINDS: dict[Kind, str] = {
     "import": r"\b(Import|ModuleNotFound|Load)Error\b|Cannot find (module|package)|unresolved import"
     r"|does not provide an export",
     "runtime": r"^\W*(E +|name: ')?(?!Assertion)[\w.]+(Error|Exception)\b|^error\[|^panic:",
-    "assertion": r"(?i:assert)|^\W*Expected|--- FAIL|^E +Failed:",
+    "assertion": r"(?i:assert)|^\W*(?i:expected)|_test\.go:|^E +Failed:",
 }
 FAILED_TEST = re.compile(
     r"^(?:FAILED|ERROR) ([^\s(].*?)(?: - .*)?$"  # pytest
@@ -101,6 +101,9 @@ def improves(new: Failure, old: Failure) -> bool:
     """Whether a change mended something and broke nothing, so that it is safe to build on."""
     if new["kind"] == "timeout" or new["passed"] < old["passed"]:
         return False
+    if old["kind"] == new["kind"] == "syntax" and old["places"] and new["places"]:
+        was, now = old["places"][-1], new["places"][-1]
+        return was["path"] != now["path"] or now["line"] > was["line"] + 3  # on to the next error
     if not loads(old):
         return loads(new) and not new["missing"]
     if "stopping after" in new["output"]:  # pytest -x names only the first failure

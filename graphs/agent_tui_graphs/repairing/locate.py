@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import PurePath
 from typing import NamedTuple
 
-from agent_tui_graphs.repairing.failure import Failure
+from agent_tui_graphs.repairing.failure import Failure, Place
 from agent_tui_graphs.repairing.project import Project
 from agent_tui_graphs.repairing.regions import IMPORT, Region, line_span, words
 
@@ -73,18 +74,24 @@ def suspects(project: Project, editable: list[str], task: str, failure: Failure 
             )
 
     lines: dict[tuple[str, Region], int] = {}
-    for place in places:
-        if place["path"] in files and (hit := _region_at_line(project, place["path"], place["line"])):
-            lines.setdefault((place["path"], hit), place["line"])
-    # Python prints the innermost frame last, and most other languages print it first.
-    frames = sorted(enumerate(lines), key=lambda item: -item[0] if item[1][0].endswith(".py") else item[0])
-    for depth, (_, key) in enumerate(frames):
-        scores[key] += IN_TRACEBACK * (1 if depth else 3)
+    for place in _innermost_first(places, {test.path for test in tests}, set(files)):
+        if region_hit := _region_at_line(project, place["path"], place["line"]):
+            key = place["path"], region_hit
+            scores[key] += IN_TRACEBACK * (key not in lines) * (1 if lines else 3)
+            lines.setdefault(key, place["line"])
 
     _share_with_callees(project, scores)
     ranked = [Suspect(*key, lines.get(key, 0)) for key in sorted(scores, key=lambda key: -scores[key])]
     worthwhile = [one for one in ranked if one.line or not IMPORT.match(code_of(project, one))]
     return (worthwhile or ranked)[:MOST_SUSPECTS]
+
+
+def _innermost_first(places: list[Place], tests: set[str], files: set[str]) -> list[Place]:
+    """The first traceback's frames. Python prints the innermost last, and most other languages first."""
+    for _, run in groupby(places, key=lambda place: place["path"] in tests):
+        if frames := [place for place in run if place["path"] in files]:
+            return frames[::-1] if frames[0]["path"].endswith(".py") else frames
+    return []
 
 
 def _region_at_line(project: Project, path: str, line: int) -> Region | None:

@@ -24,14 +24,19 @@ def situation(state: Repair) -> str:
 
 def leading_to(project: Project, suspect: Suspect) -> str:
     """The start of a file's listing, up to the suspect."""
-    text, suffix = project.text(suspect.path), PurePath(suspect.path).suffix
+    text = project.text(suspect.path)
     before = text[: suspect.region.start]
     if len(before) > SHORT_PREAMBLE:
         above = (region for region in project.regions(suspect.path) if region.end < suspect.region.start)
         imports = [text[region.head : region.end] for region in above if IMPORT.match(text, region.head)]
         parts = ("\n".join(imports[-MOST_IMPORTS:]), suspect.region.owner)
         before = "".join(f"{part}\n\n" for part in parts if part)
-    return f"{suspect.path}:\n```{LANGUAGES.get(suffix, suffix[1:])}\n{before}"
+    return f"{suspect.path}:\n{fence(suspect.path)}{before}"
+
+
+def fence(path: str) -> str:
+    suffix = PurePath(path).suffix
+    return f"```{LANGUAGES.get(suffix, suffix[1:])}\n"
 
 
 def listing(project: Project, shown: Sequence[Suspect]) -> str:

@@ -91,6 +91,7 @@ def _merge(text: str, code: str, focus: Region, missing: str) -> str:
             text = _redefine(text, old, code, new)
         elif new.name and (new.name in used or (new in defined and not known & {*_names(defined)})):
             text = _define(text, code, new, focus)
+    known |= {name for region in split(text) for name in re.findall(r"\w+", region.owner)[1:2]}
     lines = [code[region.head : region.end] for region in written if IMPORT.match(code, region.head)]
     needed = [line for line in lines if re.findall(r"\w+|\*", line)[-1] not in known]
     return with_imports(text, needed)

@@ -5,20 +5,22 @@ import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import sha256
+from math import inf
 
+from agent_tui_graphs.repairing.failure import Failure
 from agent_tui_graphs.repairing.project import Edits, Project
 
 
 class Screen:
-    def __init__(self, project: Project, tried: Sequence[str]) -> None:
-        self.project, self.tried = project, list(tried)
+    def __init__(self, project: Project, failure: Failure | None, tried: Sequence[str]) -> None:
+        self.project, self.failure, self.tried = project, failure, list(tried)
 
     def admit(self, edits: Edits) -> Edits:
         """The edits that change something; none if the candidate is not worth a test."""
         edits = {path: text for path, text in edits.items() if text != self.project.text(path)}
         mark = fingerprint({**self.project.kept, **edits})
         before = fingerprint({**self.project.kept, **{path: self.project.text(path) for path in edits}})
-        if mark == before or mark in self.tried or not is_sound(edits, self.project):
+        if mark == before or mark in self.tried or not is_sound(edits, self.project, self.failure):
             return {}
         self.tried.append(mark)
         return edits
@@ -29,30 +31,41 @@ def digest(text: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _parsed(text: str) -> str | None:
+def _parsed(text: str) -> tuple[str, float]:
+    """A form without layout or comments, and the line of the first syntax error."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            return digest(ast.dump(ast.parse(text)))
-        except (SyntaxError, ValueError, RecursionError):
-            return None
+            return digest(ast.dump(ast.parse(text))), inf
+        except (SyntaxError, ValueError, RecursionError) as error:
+            return text, getattr(error, "lineno", 0) or 0
 
 
 def fingerprint(edits: Edits) -> str:
     """Equal for changes that differ only in layout, so that a failed one is not tested twice."""
     forms = [
-        (path, (_parsed(text) or text) if path.endswith(".py") else text.split())
+        (path, _parsed(text)[0] if path.endswith(".py") else text.split())
         for path, text in sorted(edits.items())
     ]
     return digest(repr(forms))
 
 
-def is_sound(edits: Edits, project: Project) -> bool:
-    """A check that is far quicker than the tests. It is waived where the old text fails it too."""
+def is_sound(edits: Edits, project: Project, failure: Failure | None) -> bool:
+    """A check that is far quicker than the tests.
 
-    def passes(path: str, text: str) -> bool:
-        if path.endswith(".py"):
-            return _parsed(text) is not None
-        return all(text.count(left) == text.count(right) for left, right in ("()", "[]", "{}"))
+    It is waived where the old text fails it too, as code in a newer syntax does, unless that is the fault.
+    """
+    for path, text in edits.items():
+        was, now = _readable(path, project.text(path)), _readable(path, text)
+        if now < was or (
+            now == was < inf and path.endswith(".py") and failure and failure["kind"] == "syntax"
+        ):
+            return False
+    return True
 
-    return all(passes(path, text) or not passes(path, project.text(path)) for path, text in edits.items())
+
+def _readable(path: str, text: str) -> float:
+    """How many lines of the text are in order."""
+    if path.endswith(".py"):
+        return _parsed(text)[1]
+    return inf if all(text.count(left) == text.count(right) for left, right in ("()", "[]", "{}")) else 0

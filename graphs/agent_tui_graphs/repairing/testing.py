@@ -19,12 +19,11 @@ from agent_tui_graphs.repairing.trial import trial
 
 ROLE = "tester"
 FIRST_PATIENCE = 25  # seconds of silence after which the first run counts as hung
-SLOW_SUITE = 3  # seconds; a slower one runs whole only for candidates that pass the failing tests
 NOT_RUNNABLE = (126, 127)
 NO_SANDBOX = "There is no sandbox, so this runs the model's changes before you have seen them."
 
 
-async def first_run(state: Repair, patience: float = FIRST_PATIENCE) -> Repair:
+async def first_run(state: Repair, patience: float) -> Repair:
     """The command on the workspace as it is. Raises ToolError if it cannot serve as a check."""
     started, command = time.monotonic(), state["command"]
     done = await trial(current(), state["trial"]).run(command, {}, patience)
@@ -43,7 +42,7 @@ async def approved_first_run(state: Repair) -> Repair:
     harness = current()
     exposed = not harness.shell.sandboxed and harness.settings.approve in ("none", "ask")
     if state.get("test") and not state.get("ask_test") and not exposed:
-        return await first_run(state)
+        return await first_run(state, FIRST_PATIENCE)
 
     def prepare(args: Args, caller: Caller) -> Action:
         command, title = args["command"], "run the tests on a copy, once for each candidate"
@@ -54,7 +53,7 @@ async def approved_first_run(state: Repair) -> Repair:
         return action
 
     async def run(args: Args, caller: Caller) -> Result:
-        found = await first_run(state | {"command": args["command"]})
+        found = await first_run(state | {"command": args["command"]}, FIRST_PATIENCE)
         verdict = "the tests fail" if found["failure"] else "the tests pass"
         return Result(text=verdict, summary=verdict, update=dict(found))
 
@@ -72,7 +71,7 @@ async def try_out(state: Repair, project: Project, candidate: Edits, why: str) -
     diff = project.diff(edits)
     emit(applied(attempt, diff, why, final=False))
     copy, patience = trial(current(), state["trial"]), _patience(state)
-    only = narrowing(before["tests"]) if before and state["seconds"] > SLOW_SUITE else {}
+    only = narrowing(before) if before else {}
     done = await copy.run(state["command"], edits, patience, only)
     if only and before and not done.timed_out and _failing(done.output) != set(before["tests"]):
         done = await copy.run(state["command"], edits, patience)

@@ -39,10 +39,8 @@ class Trial:
         """Gives up once the command has printed nothing for `patience` seconds."""
         await asyncio.to_thread(self._lay_out, edits)
         root = self.workspace.root if self.shell.sandboxed else self.folder
-        extra = dict(env or {})
-        if any((self.workspace.root / name / "pyvenv.cfg").exists() for name in self._lent):
-            # A lent environment cannot store its bytecode, and would be compiled again for each candidate.
-            extra |= {"PYTHONPYCACHEPREFIX": str(root / BYTECODE), "PYTHONDONTWRITEBYTECODE": ""}
+        # Installed packages are read-only here. Without a place for their bytecode, every run compiles them.
+        extra = {"PYTHONPYCACHEPREFIX": str(root / BYTECODE), "PYTHONDONTWRITEBYTECODE": "", **(env or {})}
         if not self.shell.sandboxed:
             command = command.replace(str(self.workspace.root), str(root))
             first = [str(root / "src"), str(root), os.environ.get("PYTHONPATH")]
