@@ -27,6 +27,7 @@ from agent_tui_graphs.protocol.link import Message, Opened, Ready, Refused
 
 TRUST = "trust"  # the ID of the one approval that the screen itself raises
 _SLASH = re.compile(r"/([a-z]+)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_STREAMED = ("model_text", "tool_output")
 _FIRST_PANE = {"agent": "state", "repair": "tests", "supervisor": "reflection"}
 
 
@@ -65,7 +66,7 @@ class Desk(Screen[None], inherit_bindings=False):
 
     def receive(self, batch: list[Message]) -> None:
         """Folds the whole batch, then draws once."""
-        before = self._layout_facts()
+        before, phase = self._layout_facts(), self.activity.phase
         for message in batch:
             match message["type"]:
                 case "ready":
@@ -78,7 +79,11 @@ class Desk(Screen[None], inherit_bindings=False):
                     self._refuse(message)
                 case _:
                     self._apply(message)
-        if self.is_attached and self.stage.is_attached:
+        if not self.stage.is_attached:
+            return
+        if phase == self.activity.phase and all(message["type"] in _STREAMED for message in batch):
+            self.stage.draw_views()  # the meters can wait for the clock
+        else:
             self._draw(before)
 
     def _configure(self, ready: Ready) -> None:
@@ -174,9 +179,7 @@ class Desk(Screen[None], inherit_bindings=False):
             stage.todos.border_title = title
         if stage.approval.present(self._waiting()) or before != self._layout_facts():
             stage.place()
-        stage.conversation.redraw()
-        for pane in stage.panes.values():
-            pane.flush()
+        stage.draw_views()
         placeholder = (
             "Steer the run" if self.activity.running else "Give a task · @ for files · / for commands"
         )

@@ -19,5 +19,6 @@ class Lines(Widget):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        row = fit(self.lines[y] if y < len(self.lines) else BLANK, self.size.width)
-        return row.adjust_cell_length(self.size.width, PLAIN).apply_style(self.rich_style)
+        width = self.size.width
+        row = fit(self.lines[y] if y < len(self.lines) else BLANK, width)
+        return row.adjust_cell_length(width, PLAIN).apply_style(self.rich_style)

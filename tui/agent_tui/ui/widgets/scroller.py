@@ -35,6 +35,8 @@ class Scroller(Widget, can_focus=True):
     top: Position = (0, 0)
     follows = False  # once at the end, it stays there as items arrive
     at_end = False
+    _look = (-1, PLAIN)
+    _painted: dict[tuple[int, int, bool], tuple[Strip, Strip, Strip]]
     _shown: tuple[tuple[Strip, Strip, bool], ...] = ()  # each line's margin, text and scroll bar
 
     def count(self) -> int:
@@ -97,10 +99,22 @@ class Scroller(Widget, can_focus=True):
         start = min(int((first * average + row) / total * height), height - size)
         return range(height - size, height) if self.at_end else range(start, start + size)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        look = (self.size.width, self.rich_style)  # too slow to work out for each line
+        if look != self._look or len(self._painted) > 4 * len(self._shown):
+            self._look, self._painted = look, {}
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
+        """A line that has only scrolled is not put together again."""
         margin, row, thumb = self._shown[y] if y < len(self._shown) else (BLANK, BLANK, False)
-        row = Strip.join([margin, row]).adjust_cell_length(self.size.width - thumb, PLAIN)
-        return (Strip.join([row, _THUMB]) if thumb else row).apply_style(self.rich_style)
+        key = (id(margin), id(row), thumb)
+        if key not in self._painted:
+            width, style = self._look
+            text = Strip.join([margin, row]).adjust_cell_length(width - thumb, PLAIN)
+            painted = Strip.join([text, _THUMB if thumb else BLANK]).apply_style(style)
+            self._painted[key] = (painted, margin, row)  # held, so that their IDs are not reused
+        return self._painted[key][0]
 
     def reveal(self, index: int) -> None:
         """Scrolls as little as shows the item, or its start if it is too tall."""

@@ -119,6 +119,11 @@ class Stage(Widget):
             add(self.todos, len(self.todos.lines) + BORDER)
         return boxes
 
+    def draw_views(self) -> None:
+        self.conversation.redraw()
+        for pane in self.panes.values():
+            pane.flush()
+
     def draw_titles(self) -> None:
         for slot in self._slots:
             pane = self.panes.get(slot.shown)
