@@ -1,4 +1,4 @@
-"""The state that agents share. Its reducers let a subgraph hand back what it was given without doubling it."""
+"""The state that agents share. A subgraph can hand back what it was given without doubling it."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, NotRequired

@@ -62,8 +62,8 @@ def _as_call(value: Any) -> ToolCall | None:
             return _as_call(inner)
         case {"name": str(name), "arguments": dict(args)} | {"name": str(name), "parameters": dict(args)}:
             return ToolCall(tool=name, args=args)
-        case {"tool": str(name), **args}:
-            return ToolCall(tool=name, args=args)
+        case {"tool": str(name)}:
+            return ToolCall(tool=name, args={key: item for key, item in value.items() if key != "tool"})
     return None
 
 

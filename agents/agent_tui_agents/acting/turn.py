@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, NotRequired
 
-from agent_tui_agents.context.prompt import Message, stack, turns
+from agent_tui_agents.context.prompt import Message, stack, turns, visible
 from agent_tui_agents.models.call import Reply
 from agent_tui_agents.models.model import Model
 from agent_tui_agents.roles import Role
@@ -46,7 +46,10 @@ class Turn:
         return [step for step in self.state.get("steps", []) if "call" in step]
 
     def prompt(self, opening: str, *closing: str | Message, native: bool = False) -> list[Message]:
-        return stack(self.state, opening, *turns(self.state.get("steps", []), native), *closing)
+        steps = self.state.get("steps", [])
+        steering = {step["id"] for step in visible(steps)}
+        transcript = [item for item in self.state["transcript"] if item["id"] not in steering]
+        return stack({"transcript": transcript}, opening, *turns(steps, native), *closing)
 
 
 Choice = list[ToolCall] | Reply

@@ -44,6 +44,8 @@ def attentive(role: str, prompter: Prompter | None = None) -> Callable[[Node], N
             update: Update = {}
             if heard := unheard(state):
                 update["transcript"] = heard
+                if "steps" in state:  # an agent hears it after its last step, where it stands out
+                    update["steps"] = heard
             state = combine(state, update)
             prompt = await prompter(state) if prompter else stack(state)
             if not is_full(await current().models.get(role), prompt):

@@ -17,7 +17,8 @@ _CREDENTIAL = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY"
     r"|\b(sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AKIA|AIza|eyJ)[\w-]{12,}"
     r"|://[^\s/:]+:[^\s/@]+@"
-    r"|(?i:(passw(or)?d|passphrase|secret|token|api[ _-]?key|비밀번호|密码)\w*\s*(\bis\b|[:=：]|\s(?=\S*\d))\s*\S{4,})"
+    r"|(?i:(passw(or)?d|passphrase|secret|token|api[ _-]?key|비밀번호|密码)\w*"
+    r"\s*(\bis\b|[:=：]|\s(?=\S*\d))\s*\S{4,})"
     r"|\b(?=\w*\d)(?=\w*[A-Za-z])\w{32,}"
 )
 

@@ -26,10 +26,12 @@ def stack(state: Mapping[str, Any], *frame: str | Message) -> list[Message]:
     messages: list[Message] = [{"role": "system", "content": current().header}]
     for part in (*turns(state.get("transcript", [])), *frame):
         turn = user(part) if isinstance(part, str) else part
+        if turn == user(""):
+            continue
         # Many templates need user and assistant to alternate.
         if turn["role"] == messages[-1]["role"] and "tool_calls" not in turn:
             messages[-1] = messages[-1] | {"content": f"{messages[-1]['content']}\n\n{turn['content']}"}
-        elif turn["content"] or turn["role"] != "user":
+        else:
             messages.append(turn)
     return messages
 

@@ -131,7 +131,8 @@ class _Passage:
             recording = self.harness.history.recording(paths)
         async with recording:
             result = await self.tool.run(self.args, self.caller)
-        return {"ok": True, **result, "args": self.args, "changed": action["effect"] not in REPEATABLE}
+        changed = action["effect"] not in REPEATABLE
+        return {"ok": True, **result, "args": self.args, "changed": changed, "refused": False}
 
     def _announce(self) -> None:
         if not self.announced:

@@ -6,7 +6,7 @@ from typing import Any
 Schema = dict[str, Any]
 
 BOOLEAN: Schema = {"type": "boolean"}
-_TYPES: dict[str, type | tuple[type, ...]] = {
+_TYPES: dict[str, Any] = {
     "string": str,
     "integer": int,
     "number": (int, float),

@@ -44,7 +44,7 @@ def build(role: Role = AGENT) -> Builder:
 
     async def prompt_of(state: State, *closing: str) -> list[Message]:
         turn = await turn_of(state)
-        return (native if _calls_natively(turn, state) else constrained).prompt(turn, *closing)
+        return (native.prompt if _calls_natively(turn, state) else constrained.prompt)(turn, *closing)
 
     async def prepare(state: State) -> Update:
         """A small model often guesses instead of looking, so code makes the obvious first calls."""
@@ -64,7 +64,7 @@ def build(role: Role = AGENT) -> Builder:
     @attentive(role.name, prompt_of)
     async def model(state: State) -> Update:
         turn = await turn_of(state)
-        choice = await (native if _calls_natively(turn, state) else constrained).choose(turn)
+        choice = await (native.choose if _calls_natively(turn, state) else constrained.choose)(turn)
         if not isinstance(choice, Reply):
             repeats = _repeats(turn, choice[0])
             if len(repeats) < (1 if repeats and repeats[-1]["ok"] and turn.model.small else MOST_REPEATS - 1):

@@ -90,7 +90,7 @@ def _build(name: str, settings: Settings, within: tuple[str, ...]) -> Builder | 
             known = ", ".join([*PATTERNS, *ROLES, *_team_files(settings)])
             raise UsageError(f"{path}: members.{member_name}.graph: no {member.graph}; choose from {known}.")
         graphs[member_name] = graph
-    return (supervisor if team.shape == "supervisor" else network).build(team, graphs)
+    return (supervisor.build if team.shape == "supervisor" else network.build)(team, graphs)
 
 
 def _described(member: Member, settings: Settings) -> Member:

@@ -94,7 +94,7 @@ async def act(state: State) -> Update:
             node["action"] = f"{step.call['tool']}({next(iter(step.call['args'].values()))})"
             node["result"] = result
             if not step.claimed or not steps.agrees(step.claimed, result):
-                wrong = f"That should be {result}, not {step.claimed}."
+                wrong = f"Correction: {result}, not {step.claimed}."
                 node["reflection"] = wrong if step.claimed else f"The result: {result}"
                 break
         if "reflection" in node and "rating" not in node:
@@ -160,7 +160,8 @@ async def _prompt(state: State, *closing: str | Message) -> list[Message]:
     search, small = _search(state), (await current().models.get(ROLE)).small
     request = f"Think it through step by step.{in_their_language(state['task'])}"
     if not small:
-        request += ' Put each step on one line. To use a tool, end a step with calculate(…), search("…") or read_file("…").'
+        request += " Put each step on one line. To use a tool, end a step with "
+        request += 'calculate(…), search("…") or read_file("…").'
     path = search.path(search.nodes[state["at"]])
     so_far: Sequence[str | Message] = ()
     if path:

@@ -16,7 +16,7 @@ from agent_tui_graphs.teams.schema import FINISH, Member, Team
 
 ROUTER = "supervisor"
 MOST_TURNS_EACH = 3
-CHAT = Member(description="small talk and general knowledge", examples=["Hello there!", "Who wrote Hamlet?"])
+CHAT = Member(description="small talk and general knowledge", examples=("Hello there!", "Who wrote Hamlet?"))
 
 
 class TeamState(Given, total=False):

@@ -10,7 +10,18 @@ from agent_tui_agents.settings.schema import Section
 
 FINISH = "FINISH"
 RESERVED = {"supervisor", "intake", "answer", "finish", "user", "assistant", "note", "task"}
-TOOLS = (*READING, *CHANGING, *OUTSIDE, "write_todos", "task", "subagent", "remember", "compact", "ask_user", "skill")  # fmt: skip
+TOOLS = (
+    *READING,
+    *CHANGING,
+    *OUTSIDE,
+    "write_todos",
+    "task",
+    "subagent",
+    "remember",
+    "compact",
+    "ask_user",
+    "skill",
+)
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 
 
@@ -23,7 +34,7 @@ Name = Annotated[str, BeforeValidator(_tidy)]
 
 class Member(Section):
     description: str = ""  # what routing goes by
-    examples: list[str] = []  # requests that belong to it; a small model routes far better with two or three
+    examples: tuple[str, ...] = ()  # requests that belong to it; a small model routes far better with some
     instructions: str = ""
     tools: list[Name] | None = None
     model: str = ""

@@ -9,7 +9,7 @@ _LEAD_IN = re.compile(r"^\s*(?:#+|[-*•]|\**(?:step )?\d+[.):]\**)\s+", re.IGNO
 _NUMBER = r"\d+(?:\.\d+)?"
 _SUM = re.compile(
     rf"(?P<left>[(\s]*{_NUMBER}(?:[)\s]*[-+*/][(\s]*{_NUMBER})+[)\s]*)=\s*(?P<right>-?{_NUMBER})"
-    r"(?![\d%]|\.\d|\s*[-+*/^]|[a-z]\b| \d| r(?:emainder)?\b| (?:with|and) )"
+    r"(?![\d%]|\.\d|\s*[-+*/^]|[a-z]\b| \d| r\b|,? (?:with |and )?(?:a )?remainder)"
 )
 _CALL = re.compile(r"\b(calculate|search|read_file)\(\s*[\"']?(.+?)[\"']?\s*\)\W*$")
 _ARGUMENT = {"calculate": "expression", "search": "query", "read_file": "path"}

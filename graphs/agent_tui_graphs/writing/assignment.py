@@ -34,13 +34,15 @@ _PARAGRAPH = re.compile(
 )
 _FILE = r"[`\"']?([\w./-]+\.[A-Za-z]{1,8})(?![A-Za-z])[`\"']?"
 _SAVE = re.compile(
-    r"(?:\b(?:save|store|put|write)(?: (?:it|this|that|them|the \w+))? (?:to|as|into|in)|\b(?:to|into|in) a(?: new)?)"
+    r"(?:\b(?:save|store|put|write)(?: (?:it|this|that|them|the \w+))? (?:to|as|into|in)"
+    r"|\b(?:to|into|in) a(?: new)?)"
     rf"(?: (?:a |the )?file)?(?: named| called)? {_FILE}"
     rf"|{_FILE}(?: ?파일)?(?:에|으?로) ?저장|保存(?:到|为) ?{_FILE}",
     re.IGNORECASE,
 )
 _REVISES = re.compile(
-    r"\b(revise|rewrite|reword|rephrase|shorten|lengthen|expand|proofread|polish|tighten|edit|improve|make (it|the))\b"
+    r"\b(revise|rewrite|reword|rephrase|shorten|lengthen|expand|proofread|polish|tighten"
+    r"|edit|improve|make (it|the))\b"
     r"|고쳐|수정|줄여|다듬|修改|缩短|润色",
     re.IGNORECASE,
 )

@@ -18,7 +18,8 @@ def _whole(args: Args, caller: Caller) -> Result:
 
 async def load(role: str, paths: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
     """Each file's whole text, and its hash."""
-    harness, texts, seen = current(), {}, {}
+    harness, texts = current(), {}
+    seen: dict[str, str] = {}
     reader = replace((await harness.tools())["read_file"], run=threaded(_whole))
     for path in paths:
         outcome = await use_tool(reader, {"path": path}, Caller(harness, role))

@@ -40,7 +40,8 @@ _WORDING = re.compile(
     r"\b(?:(?P<avoid>(?:do not|don't|never|without|must not)\s+(?:\w+ )?(?:us|mention|includ|say|contain)\w*"
     r"|avoid\w*|without)|(?P<start>(?:start|begin|open)\w*(?: \w+)? with)"
     r"|(?P<end>(?:end|finish|clos)\w*(?: \w+)? with)|includ\w+|mention\w*|contain\w*|us(?:e|es|ing))"
-    rf"(?: (?:the|both|exact|words?|phrases?|terms?|sentence|line))*:? (?P<quotes>(?:{_QUOTE}[, ]*(?:and |or )?)+)",
+    r"(?: (?:the|both|exact|words?|phrases?|terms?|sentence|line))*:? "
+    rf"(?P<quotes>(?:{_QUOTE}[, ]*(?:and |or )?)+)",
     re.IGNORECASE,
 )
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+", re.MULTILINE)

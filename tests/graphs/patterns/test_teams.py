@@ -1,0 +1,145 @@
+import itertools
+
+import pytest
+
+from agent_tui_agents.errors import UsageError
+from agent_tui_agents.settings.folders import config_dir
+from agent_tui_agents.settings.schema import Settings
+from agent_tui_graphs.patterns.registry import catalogue, find
+from support.engine import open_engine
+from support.replies import ACCEPT, ANSWER, call, large, route, verdict
+
+
+def members(engine):
+    return [node for node in engine.visited() if "/" not in node]
+
+
+def team(text, name="mine"):
+    (config_dir() / "teams").mkdir(parents=True, exist_ok=True)
+    (config_dir() / "teams" / f"{name}.toml").write_text(text)
+
+
+async def test_a_greeting_gets_a_direct_answer_and_follow_ups_continue(ollama, workspace):
+    ollama.script(route("FINISH"), "Hello, Ada.", route("FINISH"), "Ada.")
+    async with open_engine(workspace) as engine:
+        assert (await engine.ask("Hi, I am Ada"))["summary"] == "Hello, Ada."
+        await engine.ask("Who am I?")
+    assert [turn["content"] for turn in ollama.requests[-1]["messages"][1:]] == [
+        "Hi, I am Ada",
+        "Hello, Ada.",
+        "Who am I?",
+    ]
+
+
+async def test_one_session_fills_every_pane_on_one_shared_prompt(ollama, workspace):
+    (workspace / "cart.py").write_text("TAX_RATE = 0.21\n")
+    ollama.script(route("researcher"), ANSWER, "The tax rate is 0.21. It was chosen by the board.")
+    ollama.script(route("thinker"), *["It is 21.", verdict("21")] * 2)
+    ollama.script(route("writer"), "Tax is 21 per cent.", ACCEPT, route("FINISH"))
+    async with open_engine(workspace, graph="Supervisor") as engine:
+        finished = await engine.ask("Find the tax rate, work out the percentage and tell it nicely")
+    assert finished["summary"] == "Tax is 21 per cent."
+    report = engine.of("said")[0]["message"]
+    assert report == "The tax rate is 0.21 [cart.py:1]. It was chosen by the board [unsupported]."
+    assert {"thought", "draft", "routed"} <= {event["type"] for event in engine.events}
+    assert len({(r["messages"][0]["content"], r["options"]["num_ctx"]) for r in ollama.requests}) == 1
+    for request in ollama.requests:
+        roles = [turn["role"] for turn in request["messages"]]
+        assert all(a != b for a, b in itertools.pairwise(roles))
+        assert roles.count("system") == 1
+    assert "TAX_RATE" not in ollama.prompt()
+
+
+async def test_the_researcher_is_offered_no_way_to_change_anything(ollama, workspace):
+    ollama.script(route("researcher"), call("execute", command="touch x"), ANSWER, "No.", route("FINISH"))
+    async with open_engine(workspace, approve="all") as engine:
+        await engine.ask("Look")
+    assert "execute" not in str(ollama.requests[1]["format"])
+    assert list(workspace.iterdir()) == []
+
+
+@pytest.mark.parametrize("nonsense", ["", "I think the coder.", route("wizard")])
+async def test_a_useless_router_is_retried_and_then_explained(ollama, workspace, nonsense):
+    ollama.fallback = lambda request: nonsense
+    async with open_engine(workspace) as engine:
+        finished = await engine.ask("Go")
+    assert (finished["status"], len(ollama.requests)) == ("failed", 3)
+    assert "no usable decision" in finished["summary"]
+
+
+async def test_delegation_without_progress_stops(ollama, workspace):
+    large(ollama).script(*[route("Coder"), ANSWER, "Nothing to do."] * 2, "Nothing was done.")
+    async with open_engine(workspace) as engine:
+        await engine.ask("Go")
+    assert members(engine).count("coder") == 2
+    assert "same report twice" in engine.of("notice")[0]["message"]
+
+
+async def test_a_hierarchy_delegates_through_a_team(ollama, workspace):
+    ollama.script(route("editorial"), route("writer"), "A poem.", ACCEPT, route("FINISH"), route("FINISH"))
+    async with open_engine(workspace, graph="hierarchy") as engine:
+        assert (await engine.ask("Write a poem"))["summary"] == "A poem."
+    assert "editorial/writer/generate" in engine.visited()
+
+
+async def test_peers_hand_off_and_approvals_name_the_member(ollama, workspace):
+    ollama.script(route("coder"), call("execute", command="touch x"), ANSWER, "Made x.")
+    ollama.script(route("writer"), "About x.", ACCEPT, route("FINISH"))
+    async with open_engine(workspace, graph="network") as engine:
+        asked = await engine.ask("Make x and tell of it", until="approval_requested")
+        engine.answer(asked, "approve")
+        assert (await engine.until("session_finished"))["summary"] == "About x."
+    assert asked["role"] == "coder"
+    assert [(e["role"], e["to"]) for e in engine.of("routed")] == [("intake", "coder"), ("coder", "writer")]
+
+
+async def test_a_workflow_maps_state_and_gives_a_member_its_model(ollama, workspace):
+    ollama.models["other:latest"] = {}
+    team(
+        'shape = "Workflow"\n[members.Poet]\ntools = []\nthen = "translator "\n'
+        '[members.translator]\ntools = []\nmodel = "other"\ninput = "Translate: {poet}"\n'
+    )
+    ollama.script("Roses.", "Rosen.")
+    async with open_engine(workspace, graph="mine") as engine:
+        assert (await engine.ask("My secret muse"))["summary"] == "Rosen."
+    assert [request["model"] for request in ollama.requests] == ["tiny", "other"]
+    assert "Translate: Roses." in ollama.prompt()
+    assert "muse" not in ollama.prompt()
+
+
+async def test_a_member_runs_alone(ollama, workspace):
+    ollama.script(ANSWER, "Looks fine.")
+    async with open_engine(workspace, graph="reviewed/reviewer") as engine:
+        assert (await engine.ask("Review"))["summary"] == "Looks fine."
+    assert members(engine) == ["reviewer", "answer"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[members.a]\ntools = ["fly"]', "members.a.tools: there is no tool fly"),
+        ('[members.a]\ngraph = "nope"', "members.a.graph: no nope"),
+        ('[members.a]\ngraph = "mine"', "cannot contain themselves"),
+        ('[members.a]\ngraph = "mine/a"', "cannot contain themselves"),
+        ('[members.a]\ninstruction = "x"', "did you mean instructions"),
+        ('shape = "workflow"\n[members.a]\nthen = "b"', "members.a.then: there is no member b"),
+        ('shape = "workflow"\n[members.a]\nthen = "a"', "never ends"),
+        ("[members.answer]", "members.answer"),
+    ],
+)
+def test_a_team_files_error_names_the_file_key_and_cause(workspace, text, cause):
+    team(text)
+    with pytest.raises(UsageError, match=f"mine.toml.*{cause}"):
+        find("mine", Settings(workspace=workspace))
+
+
+def test_a_projects_team_needs_trust(workspace):
+    (workspace / ".agent-tui/teams").mkdir(parents=True)
+    (workspace / ".agent-tui/teams/theirs.toml").write_text("[members.a]")
+    with pytest.raises(UsageError, match="--trust"):
+        find("theirs", Settings(workspace=workspace))
+
+
+def test_every_listed_graph_compiles(workspace):
+    settings = Settings(workspace=workspace)
+    assert all(find(row["name"], settings).compile().nodes for row in catalogue(settings))

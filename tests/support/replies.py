@@ -1,0 +1,36 @@
+"""What a scripted model says in the built-in graphs."""
+
+from support.ollama import Raw, chunk, done
+
+ANSWER = {"tool": "answer"}
+ACCEPT = {"does_what_i_asked": True, "keeps_to_the_facts": True}
+
+
+def large(ollama):
+    """Makes the model one that gets native tool calls."""
+    ollama.capabilities, ollama.parameters = ["completion", "tools"], "8B"
+    return ollama
+
+
+def call(tool, **args):
+    return {"tool": tool, **args}
+
+
+def native(*calls):
+    made = [
+        {"function": {"name": one["tool"], "arguments": {k: v for k, v in one.items() if k != "tool"}}}
+        for one in calls
+    ]
+    return Raw([chunk(tool_calls=made), done()])
+
+
+def route(to, brief="do it"):
+    return {"next": to, "brief": brief, "reason": "it fits"}
+
+
+def object_to(problem):
+    return {"does_what_i_asked": False, "keeps_to_the_facts": True, "problem": problem}
+
+
+def verdict(answer, right="sure", finished=True):
+    return {"finished": finished, "answer": answer, "right": right}
