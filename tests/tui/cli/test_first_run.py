@@ -1,8 +1,6 @@
 import hashlib
 import json
-import sys
 
-import pexpect
 import pytest
 
 from agent_tui.cli.main import main
@@ -58,8 +56,8 @@ def test_nothing_is_downloaded_when_nobody_can_agree(empty, capsys):
 
 
 @pytest.mark.parametrize(("typed", "code", "orders"), [("y", 0, 1), ("", 1, 0), ("n", 1, 0)])
-def test_a_terminal_is_asked_with_the_size(empty, typed, code, orders):
-    child = pexpect.spawn(sys.executable, ["-m", "agent_tui", "setup"], encoding="utf-8", timeout=60)
+def test_a_terminal_is_asked_with_the_size(cli, empty, typed, code, orders):
+    child = cli.at_terminal("setup")
     child.expect(r"Download qwen3:\S+ \([\d.]+ [GM]B\)\? \[y/N\]")
     child.sendline(typed)
     child.read()

@@ -5,9 +5,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx
 import pytest
-import uvicorn
 
-from agent_tui.server.app import create_app
+from agent_tui.server.app import Server
 from agent_tui.server.hub import Hub
 from agent_tui_agents.settings.load import load_settings
 
@@ -40,10 +39,7 @@ async def serving(workspace, flags, port):
     launch = {"workspace": str(workspace), "flags": {"graph": "agent", **flags}}
     hub, listener = Hub(launch, load_settings(launch).settings), socket.create_server(("127.0.0.1", port))
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    config = uvicorn.Config(
-        create_app(hub, Api.token), log_config=None, ws="none", timeout_graceful_shutdown=0
-    )
-    server = uvicorn.Server(config)
+    server = Server(hub, Api.token)
     task = asyncio.create_task(server.serve([listener]))
 
     async def stop():

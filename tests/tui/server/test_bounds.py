@@ -78,6 +78,7 @@ async def test_sessions_of_other_workspaces_do_not_exist(api, ollama, tmp_path):
 
 
 async def test_a_test_command_waits_for_approval(api, workspace):
+    (workspace / "sums.py").write_text("total = 1\n")
     session = await api.start("Fix it", test="touch ran")
     asked = (await api.events(session, until="approval_requested"))[-1]
     assert (asked["type"], asked["preview"]) == ("approval_requested", "touch ran")

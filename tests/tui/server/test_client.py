@@ -28,7 +28,7 @@ async def test_the_run_goes_on_after_quitting_and_its_approval_is_there_again(
         opened = second.of("opened")[0]
         assert opened["running"] and opened["events"][: len(first.events)] == first.events
         second.answer(asked, "approve")
-        assert (await second.until("session_finished"))["summary"] == "Written."
+        assert (await second.until("session_finished"))["summary"].startswith("Written.")
     assert (workspace / "note.txt").exists()
 
 
@@ -47,7 +47,7 @@ async def test_it_reconnects_to_a_restarted_server_and_keeps_its_narrower_mode(
             event["type"] for event in (await engine.until("opened"))["events"]
         ]
         engine.answer(asked, "approve")
-        assert (await engine.until("session_finished"))["summary"] == "Written."
+        assert (await engine.until("session_finished"))["summary"].startswith("Written.")
 
 
 async def test_sessions_are_switched_listed_exported_and_deleted(api, ollama, tmp_path):

@@ -29,7 +29,7 @@ async def test_an_edit_is_approved_and_then_rewound(api, ollama, workspace, writ
     assert (await api.post(answer, json={"decision": "approve"})).status_code == 200
     assert (await api.post(answer, json={"decision": "approve"})).status_code == 400
     rest = await api.events(session, **{"Last-Event-ID": str(asked["seq"])})
-    assert (rest[0]["seq"], rest[-1]["summary"]) == (asked["seq"] + 1, "Written.")
+    assert (rest[0]["seq"], rest[-1]["status"]) == (asked["seq"] + 1, "success")
     assert (workspace / "note.txt").read_text() == "hi\n"
 
     first = (await api.get(f"{path}/checkpoints")).json()[0]

@@ -1,12 +1,11 @@
 """The HTTP API, put together."""
 
-import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib.metadata import version
+from socket import socket
 from typing import Any
 
+import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response, StreamingResponse
@@ -20,6 +19,7 @@ from agent_tui.server.session_routes import session_routes
 from agent_tui.server.tool_routes import tool_routes
 from agent_tui_agents.errors import Stop
 
+TICKS_BETWEEN_TIDYING = 100  # uvicorn ticks ten times a second
 REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "Names the cause"}}
 
 
@@ -27,17 +27,29 @@ class Batches(StreamingResponse):
     media_type = "application/x-ndjson"
 
 
-def create_app(hub: Hub, token: str) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        tidying = asyncio.create_task(hub.keep_tidy())
-        yield
-        tidying.cancel()
-        await hub.close()
+class Server(uvicorn.Server):
+    def __init__(self, hub: Hub, token: str) -> None:
+        app = create_app(hub, token)
+        super().__init__(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2))
+        self._hub = hub
 
-    # The interactive pages are off because they load their scripts from the internet.
+    async def on_tick(self, counter: int) -> bool:
+        if counter % TICKS_BETWEEN_TIDYING == 0:
+            await self._hub.tidy()
+        return await super().on_tick(counter)
+
+    async def shutdown(self, sockets: list[socket] | None = None) -> None:
+        await self._hub.close()  # first, so that the streams end and their connections can close
+        await super().shutdown(sockets)
+
+
+def create_app(hub: Hub, token: str) -> FastAPI:
     app = FastAPI(
-        title="agent-tui", version=version("agent-tui"), lifespan=lifespan, docs_url=None, redoc_url=None
+        title="agent-tui",
+        version=version("agent-tui"),
+        docs_url=None,  # both pages load their scripts from the internet
+        redoc_url=None,
+        telemetry={"auto_configure": False},  # whatever the environment says, nothing is exported
     )
     app.add_middleware(Guard, token=token, hosts=hub.settings.serve.hosts)
     app.exception_handler(RequestValidationError)(_invalid)

@@ -194,6 +194,8 @@ class HttpLink:
             raise Unreachable(
                 f"No agent-tui server answers at {public(self._url)} ({cause}). Is `agent-tui serve` running?"
             ) from None
+        if response.is_server_error:
+            raise Unreachable(detail)
         if response.status_code == 401:
             raise UsageError(f"The server refused the token. Set {VARIABLE} to the one that it uses.")
         raise UsageError(detail)

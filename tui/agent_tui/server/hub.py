@@ -30,6 +30,7 @@ class Hub:
         self._launch.pop("trust", None)  # it was given once, for the files as they were then
         # A user's graph may block or crash, so it gets a process of its own.
         self._isolated = find_source(settings, launch.get("python", "")) is not None
+        self.closed = False
         self._changing = asyncio.Lock()
 
     def listed(self, search: str = "") -> list[SessionInfo]:
@@ -78,23 +79,25 @@ class Hub:
         if hosted := self.open.pop(session, None):
             await hosted.close()
 
-    async def tidy(self, idle_for: float) -> None:
+    async def tidy(self, idle_for: float = IDLE_SECONDS) -> None:
+        async with self._changing:
+            await self._release_idle(idle_for)
+
+    async def close(self) -> None:
+        self.closed = True
+        async with self._changing:
+            await asyncio.gather(*map(self.release, list(self.open)))
+
+    async def _release_idle(self, idle_for: float) -> None:
         for session in list(self.open):
             if session in self.open and self.open[session].idle_seconds > idle_for:
                 await self.release(session)
 
-    async def keep_tidy(self) -> None:
-        while True:
-            await asyncio.sleep(IDLE_SECONDS / 2)
-            async with self._changing:
-                await self.tidy(IDLE_SECONDS)
-
-    async def close(self) -> None:
-        await asyncio.gather(*map(self.release, list(self.open)))
-
     async def _start(self, launch: Launch) -> Hosted:
+        if self.closed:
+            raise HTTPException(503, "The server is shutting down.")
         if len(self.open) >= MAX_OPEN:
-            await self.tidy(0)
+            await self._release_idle(0)
         if len(self.open) >= MAX_OPEN:
             raise HTTPException(429, f"{MAX_OPEN} sessions are in use, the limit. Finish or cancel one.")
         hosted = Hosted(ChildLink(launch) if self._isolated else Engine(launch))

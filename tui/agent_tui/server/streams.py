@@ -55,7 +55,7 @@ async def events(hub: Hub, session: str, after: int) -> AsyncIterator[list[Event
             if page := cursor.read(hosted):
                 yield page
                 await asyncio.sleep(0)  # a long past must not hold up the runs
-            elif not busy:
+            elif not busy or hub.closed:
                 return
             else:
                 await (hosted.news.wait() if hosted else asyncio.sleep(POLL_SECONDS))

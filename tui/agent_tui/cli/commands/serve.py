@@ -5,13 +5,12 @@ import socket
 from argparse import Namespace
 from collections.abc import Callable
 
-import uvicorn
 from fastapi import HTTPException
 
 from agent_tui.cli.arguments import launch_of
 from agent_tui.cli.local_server import prepare
 from agent_tui.cli.terminal import UNTRUSTED, YELLOW, Exit, tell
-from agent_tui.server.app import create_app
+from agent_tui.server.app import Server
 from agent_tui.server.hub import Hub
 from agent_tui.server.token import VARIABLE, given_token, stored_token, token_file
 from agent_tui_agents.errors import UsageError
@@ -51,7 +50,4 @@ async def _serve(hub: Hub, token: str, listener: socket.socket, announce: Callab
     except HTTPException as error:
         raise UsageError(error.detail) from None
     announce()
-    config = uvicorn.Config(
-        create_app(hub, token), log_level="warning", ws="none", timeout_graceful_shutdown=2
-    )
-    await uvicorn.Server(config).serve([listener])
+    await Server(hub, token).serve([listener])
