@@ -49,7 +49,7 @@ class PlanPane(Browser):
             return "", ""
         statuses = [step["status"] for step in self.steps]
         legend = [f"{glyph} {status}" for status, (glyph, _, _) in _LOOKS.items() if status in statuses]
-        progress = f"{statuses.count('done')} of {len(statuses)} done"
+        progress = f"{statuses.count('done')}/{len(statuses)} done"
         return progress, "  ".join(["↻ reused"] * self.state.reused + legend)
 
     def row(self, index: int, width: int) -> Strip:

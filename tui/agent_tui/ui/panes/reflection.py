@@ -1,6 +1,7 @@
 """The Reflection pane: each draft, what the critic made of it, and what changed."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import ClassVar
 
 from rich.style import Style
@@ -21,6 +22,7 @@ _REMOVED = ERROR + ON_REMOVED + Style(strike=True)
 _ADDED = SUCCESS + ON_ADDED
 
 
+@lru_cache(maxsize=4)
 def show_changes(old: str, new: str) -> Parts:
     """Brackets and signs carry the meaning where there is no colour."""
     text = Text()
@@ -28,7 +30,9 @@ def show_changes(old: str, new: str) -> Parts:
         text.append(kept)
         for sign, words, style in (("−", removed, _REMOVED), ("+", added, _ADDED)):
             if words:
-                core = words.rstrip() or "¶"
+                core = words.strip() or "¶"
+                if words.strip() and (sign == "+" or not added):
+                    text.append(words[: len(words) - len(words.lstrip())])
                 text.append(f"[{sign}", style + Style(strike=False)).append(core, style)
                 text.append("]", style + Style(strike=False))
                 if sign == "+" or not added:
@@ -45,7 +49,7 @@ class ReflectionPane(Browser):
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("d", "toggle_diff", "diff"),
-        Binding("p", "toggle_pause", "pause each round"),
+        Binding("p", "toggle_pause", "pause rounds"),
         Binding("a", "accept", "accept"),
     ]
 
@@ -78,7 +82,7 @@ class ReflectionPane(Browser):
     def summary(self) -> tuple[str, str]:
         status = f"round {self.count()}" if self.count() else ""
         if self.state.chosen is not None:
-            status = f"chose {self.state.chosen} of {self.count()}"
+            status = f"chose {self.state.chosen}"
         legend = ["‖ pauses each round"] * self.pausing
         if self.shows_diff and self.cursor:
             legend.append("[−removed] [+added]")

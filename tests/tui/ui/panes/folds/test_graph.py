@@ -66,6 +66,7 @@ def test_a_subagent_hangs_from_the_node_that_started_it():
     state = fold(AGENT, *ran("model"), started("tools"), loaded, started("helper/model"))
     assert ("tools", "helper") in state.root.edges
     assert state.root.nodes["helper"].status == "running"
+    assert state.active == ("tools",)
 
 
 def test_a_failure_stays_on_the_innermost_node_and_stops_its_siblings():

@@ -1,4 +1,4 @@
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, permutations
 
 import pytest
 from hypothesis import given, settings
@@ -38,6 +38,8 @@ def drawings(draw):
     names = draw(st.lists(st.sampled_from(NAMES), min_size=1, unique=True))
     ends = st.sampled_from(names)
     edges = draw(st.dictionaries(st.tuples(ends, ends), st.booleans(), max_size=24))
+    peers = draw(st.lists(ends, unique=True, max_size=5))
+    edges |= dict.fromkeys(permutations(peers, 2), True)
     level = Level({name: Node() for name in names}, edges)
     return level, diagram_of(level, draw(st.integers(5, 140)), draw(st.integers(1, 40)), draw(st.booleans()))
 
@@ -63,7 +65,8 @@ def test_any_graph_is_drawn_whole_and_without_overlap(drawing):
 
     for (one, first), (other, second) in combinations(diagram.routes.items(), 2):
         if set(map(frozenset, pairwise(first))) & set(map(frozenset, pairwise(second))):
-            assert {one.source, one.target} & {other.source, other.target}, "unrelated lines run together"
+            related = {one.source, one.target} & {other.source, other.target} or one.hub == other.hub != ""
+            assert related, "unrelated lines run together"
 
     picture = Picture(diagram, level, next(iter(boxes)), ())
     lines = [picture.line(y).text for y in range(diagram.height)]
@@ -88,6 +91,11 @@ def test_edges_that_run_both_ways_are_one_line_with_two_heads():
     (link,) = (link for link in diagram_of(Level.of(AGENT), 80, 24).routes if "tools" in link)
     assert link.two_way
     assert sum(map(text_of(AGENT).count, "▲▼◀▶")) == 4
+
+
+def test_peers_that_all_reach_each_other_share_one_line():
+    text = text_of(topology("a?b,c,d b?a,c,d c?a,b,d d?a,b,c"))
+    assert sum(map(text.count, "▲▼◀▶")) == 4
 
 
 def test_only_conditional_edges_are_dashed():

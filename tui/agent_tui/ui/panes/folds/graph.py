@@ -206,7 +206,9 @@ class GraphState:
             level.running -= 1
         visit.outcome, visit.error = "running", ""
         level.running += 1
-        self.step, self.active = event["step"], (*path, name)
+        self.step = event["step"]
+        if not path or self.root.nodes[path[0]].visits:  # a background subagent does not draw the view
+            self.active = (*path, name)
 
     def _finish(self, event: NodeFinished) -> None:
         path, name = tuple(event["path"]), event["node"]

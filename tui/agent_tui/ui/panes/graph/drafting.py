@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from agent_tui.ui.panes.folds.graph import START
+from agent_tui.ui.panes.graph.meshes import between_peers, hubs_on_top
 from agent_tui.ui.panes.graph.placing import Chain, place
 from agent_tui.ui.panes.graph.shapes import (
     Box,
@@ -42,8 +43,9 @@ def _chain_up(boxes: dict[str, Box], links: list[Link]) -> tuple[list[list[Chain
 
 
 def draft(boxes: dict[str, Box], links: list[Link], style: BoxStyle, room: int, outside: bool) -> Diagram:
-    rows, direct = _chain_up(boxes, links)
-    bundles = bundle([link for link in links if link not in direct], boxes)
+    links = hubs_on_top(links, boxes)
+    rows, direct = _chain_up(boxes, [link for link in links if not link.hub])
+    bundles = bundle([link for link in links if link.needs_line and link not in direct], boxes)
     channels: dict[int, list[Net]] = defaultdict(list)
     pulls: dict[Box, list[Box]] = defaultdict(list)
     for each in bundles:
@@ -70,12 +72,17 @@ def draft(boxes: dict[str, Box], links: list[Link], style: BoxStyle, room: int, 
                 box.y = y + (row_height > box.height)
         y += row_height
     routes = {link: _across(boxes[link.source], boxes[link.target], link) for link in direct}
+    spokes: dict[str, list[Cell]] = {}
     for each in bundles:
-        for link in each.stops:
+        for link, stops in each.stops.items():
             cells = each.route(link, style)
-            routes[link] = cells[::-1] if link.two_way and link.source != each.hub.name else cells
+            routes[link] = cells if link.source == each.hub.name else cells[::-1]
+            if link.hub:
+                spokes[stops[-1].box.name] = cells
+    routes |= {link: between_peers(link, spokes) for link in links if not link.needs_line}
+    clutter = 6 * crossings + 3 * (len(everything) - len(boxes)) + _clutter(routes, boxes, direct)
     width = max(box.x + box.width for box in everything)
-    return Diagram(style, boxes, routes, width, y, 6 * crossings + _clutter(routes, boxes, direct))
+    return Diagram(style, boxes, routes, width, y, clutter)
 
 
 def _across(source: Box, target: Box, link: Link) -> list[Cell]:
@@ -95,10 +102,18 @@ def _clutter(routes: Mapping[Link, Sequence[Cell]], boxes: Mapping[str, Box], di
         for (before, middle), (_, after) in pairwise(pairwise(route))
         if before[0] != after[0] and before[1] != after[1]
     }
-    backwards = sum(boxes[link.target].x < boxes[link.source].x for link in direct)
-    roundabout = sum(
-        boxes[link.source].row == boxes[link.target].row and link.source != link.target
-        for link in routes
-        if link not in direct
+    surprises = sum(
+        _surprise(link, boxes[link.source], boxes[link.target], link in direct) for link in routes
     )
-    return len(cells) / 10 + len(bends) / 2 + backwards + 3 * roundabout
+    return len(cells) / 10 + len(bends) / 2 + surprises
+
+
+def _surprise(link: Link, source: Box, target: Box, direct: bool) -> int:
+    """A reader expects arrows to run rightwards or downwards, and peers to stand in a row."""
+    if direct:
+        return target.x < source.x
+    if link.hub:
+        return 4 * (source.row != target.row)
+    if source.row == target.row:
+        return 3 * (source is not target)
+    return 2 * (target.row < source.row and not link.two_way)

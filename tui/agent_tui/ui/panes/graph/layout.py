@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from agent_tui.ui.panes.folds.graph import END, START
 from agent_tui.ui.panes.graph.drafting import draft
+from agent_tui.ui.panes.graph.meshes import find_meshes
 from agent_tui.ui.panes.graph.rows import Dealer, Rows
 from agent_tui.ui.panes.graph.shapes import (
     Box,
@@ -15,28 +16,26 @@ from agent_tui.ui.panes.graph.shapes import (
 )
 from agent_tui.ui.panes.graph.wiring import Crowded
 
-ROOMY = BoxStyle(height=4, gap=3, reach=5, inset=False)
 COMPACT = BoxStyle(height=3, gap=1, reach=3, inset=True)
 BARE = BoxStyle(height=1, gap=1, reach=3, inset=False)
-STYLES = (
-    ROOMY,
-    BoxStyle(height=4, gap=2, reach=4, inset=True),
-    BoxStyle(height=4, gap=1, reach=3, inset=True),
-    COMPACT,
-    COMPACT._replace(padding=0),
-)
-STYLE_STEP = 2.5  # the clutter that one roomier style is worth
-BARE_COST = 40
+STYLE_COSTS = {  # roomiest first, each with the clutter that it must save to be chosen
+    BoxStyle(height=4, gap=3, reach=5, inset=False): 0,
+    BoxStyle(height=4, gap=2, reach=4, inset=True): 2,
+    BoxStyle(height=4, gap=1, reach=3, inset=True): 4,
+    COMPACT: 7,
+    COMPACT._replace(padding=0): 10,
+    BARE: 40,
+}
 OVERFLOW = 1000  # the least that not fitting costs
+MOST_DEALS = 8  # for each style
 EFFORT = 600  # nodes and links drawn for each style, and again to improve the winner
 
 
 def lay_out(labels: Mapping[str, int], edges: Edges, width: int, height: int, bare: bool = False) -> Diagram:
     """`labels` holds the cells that each node's label takes. What cannot fit grows downwards."""
     search = _Search(labels, edges, width, height)
-    costs = {style: index * STYLE_STEP for index, style in enumerate(() if bare else STYLES)}
     found: list[tuple[float, Attempt]] = []
-    for style, cost in (costs | {BARE: BARE_COST}).items():
+    for style, cost in ({BARE: 0} if bare else STYLE_COSTS).items():
         if all(cost < total for total, _ in found):
             attempts = search.attempts(style, must_fit=True)
             found += [(cost + attempt.cost, attempt) for attempt in attempts if attempt.cost < OVERFLOW]
@@ -54,7 +53,7 @@ class Attempt(NamedTuple):
 class _Search:
     def __init__(self, labels: Mapping[str, int], edges: Edges, width: int, height: int) -> None:
         self.labels, self.width, self.height = labels, width, height
-        self.dealer, self.links = Dealer(labels, edges), merge_edges(edges)
+        self.dealer, self.links = Dealer(labels, edges), find_meshes(merge_edges(edges))
         self.tries = max(2, EFFORT // (len(labels) + len(self.links)))
 
     def _widths(self, style: BoxStyle) -> dict[str, int]:
@@ -62,7 +61,7 @@ class _Search:
 
     def _attempt(self, rows: Rows, style: BoxStyle) -> Attempt:
         first = self._judge(rows, style, outside=False)
-        if first.diagram.clutter <= len(self.labels) or len(rows) < 3:
+        if first.diagram.clutter <= len(self.labels) or max(self._spans(rows), default=0) < 2:
             return first
         return min(first, self._judge(rows, style, outside=True), key=lambda attempt: attempt.cost)
 
@@ -82,18 +81,18 @@ class _Search:
         excess = 5 * max(0, diagram.width - self.width) + max(0, diagram.height - self.height) / 2
         return Attempt(diagram.clutter + (OVERFLOW + excess if excess else 0), rows, diagram)
 
-    def _rows_spanned(self, rows: Rows) -> int:
+    def _spans(self, rows: Rows) -> list[int]:
         at = {name: index for index, row in enumerate(rows) for name in row}
-        return sum(abs(at[link.source] - at[link.target]) for link in self.links)
+        return [abs(at[link.source] - at[link.target]) for link in self.links]
 
     def attempts(self, style: BoxStyle, must_fit: bool) -> list[Attempt]:
         spaced = {name: width + style.reach for name, width in self._widths(style).items()}
         deals = list(self.dealer.deals(spaced, self.width + style.reach))
         if must_fit:
             deals = [rows for rows in deals if _least_height(rows, style) <= self.height]
-        if len(deals) > self.tries:
-            deals = sorted(deals, key=self._rows_spanned)[: self.tries]
-        return [self._attempt(rows, style) for rows in deals]
+        # Drawing is the slow part, so it is kept for the deals in which few lines pass a row.
+        deals.sort(key=lambda rows: sum(span - 1 for span in self._spans(rows) if span))
+        return [self._attempt(rows, style) for rows in deals[: min(self.tries, MOST_DEALS)]]
 
     def improve(self, best: Attempt) -> Attempt:
         """While the picture is tangled, keeps any move of one node that helps."""

@@ -155,6 +155,8 @@ class Picture:
                 straight[cell].append(upright)
                 arms = self._arms[cell]
                 arms[back] = arms[ahead] = 1 + (glow == 2)
+                if crossing and not upright and self._rows[y][x][1] is styles[glow]:
+                    continue
                 # Lines that only cross leave no joint: one passes over the other.
                 glyph = ("─│", "━┃")[glow == 2][upright] if crossing else self._joint(cell)
                 self._rows[y][x] = glyph.translate(_DASHED) if link.conditional else glyph, styles[glow]

@@ -106,16 +106,17 @@ class GraphPane(Pane):
 
     def _whereabouts(self) -> str:
         graph = self._ready["graph"].rpartition("/")[2] if self._ready else ""
-        trail = [display_name(name) for name in (graph, *self.path)]
+        trail = [display_name(name) for name in (graph, *self.path)] if self.path else []
         if len(trail) > 3:
-            trail[:-2] = "…"
-        return " › ".join(trail) + (f" · step {self.state.step}" if self.state.step else "")
+            trail[:-2] = ["…"]
+        facts = [" › ".join(trail), f"step {self.state.step}" if self.state.step else ""]
+        return " · ".join(filter(None, facts))
 
     def _hint(self) -> str:
         node = self.level.nodes.get(self.selected)
         if node and node.status == "error":
             return f"{display_name(self.selected)} failed · enter traceback · r retry"
-        if node and self.has_focus and node.visits:
+        if node and self.has_focus and node.seconds:
             figures = f"{plural(len(node.visits), 'visit')} · {duration(node.seconds)}"
             return f"{display_name(self.selected)} · {figures}"
         if not self.following:

@@ -21,7 +21,7 @@ class Dealer:
                 self.beside[source].append(target)
                 self.beside[target].append(source)
         self.order = self._flow_order()
-        self.depth, self.previous = self._longest_paths()
+        self.depth, self.previous = self._longest_paths(two_way=True)
 
     def _flow_order(self) -> list[str]:
         """An order in which only the edges that close a cycle point backwards."""
@@ -41,13 +41,14 @@ class Dealer:
             order += reversed(finished)
         return sorted(order, key=lambda node: node == END)
 
-    def _longest_paths(self) -> tuple[dict[str, int], dict[str, str]]:
+    def _longest_paths(self, two_way: bool) -> tuple[dict[str, int], dict[str, str]]:
         position = {node: index for index, node in enumerate(self.order)}
         depth = dict.fromkeys(self.order, 0)
         previous: dict[str, str] = {}
         for node in self.order:
             for target in self.after[node]:
-                if position[target] > position[node] and depth[target] <= depth[node]:
+                counts = position[target] > position[node] and (two_way or node not in self.after[target])
+                if counts and depth[target] <= depth[node]:
                     depth[target], previous[target] = depth[node] + 1, node
         return depth, previous
 
@@ -106,6 +107,7 @@ class Dealer:
     def deals(self, widths: Mapping[str, int], room: int) -> Iterator[Rows]:
         """`widths` include the gap after each box."""
         nearest = self._distances(self.order[:1], self.after)
+        one_way, _ = self._longest_paths(two_way=False)  # peers share a row
         candidates = [
             *(
                 self._spine(spine, widths, sides, flat)
@@ -113,12 +115,16 @@ class Dealer:
                     self._ways_through(nearest), ((1, 1), (-1, 1)), (True, False)
                 )
             ),
-            *(self._layers(depth, tuck) for depth in (self.depth, nearest) for tuck in (True, False)),
+            *(
+                self._layers(depth, tuck)
+                for depth in (self.depth, nearest, one_way)
+                for tuck in (True, False)
+            ),
             [self.order],  # wrapped, it snakes from row to row
         ]
         seen: list[Rows] = []
         for rows in candidates:
-            for limit in (room, room * 3 // 4):
+            for limit in (room, room * 3 // 4, room * 5 // 4):  # boxes with no arrow between sit closer
                 wrapped = [part for row in rows for part in _wrap(row, widths, limit)]
                 if wrapped not in seen:
                     seen.append(wrapped)

@@ -23,6 +23,12 @@ class Link(NamedTuple):
     target: str
     conditional: bool
     two_way: bool
+    hub: str = ""  # within a mesh, the peer from which its shared line is drawn
+
+    @property
+    def needs_line(self) -> bool:
+        """Two peers of a mesh are already joined, by their lines to its hub."""
+        return self.hub in ("", self.source, self.target)
 
 
 def merge_edges(edges: Edges) -> list[Link]:

@@ -50,25 +50,27 @@ class Bundle:
         self.stops[link] = [*stops, self._join(tip)]
 
     def route(self, link: Link, style: BoxStyle) -> list[Cell]:
+        """From the hub outwards, whichever way the link points."""
         stops = self.stops[link]
         corners = [_tip(stops[0], style)]
         for pin in stops:
             corners.append((pin.x, self.nets[pin.box.row + pin.under].y))
-        cells = trace([*corners, _tip(stops[-1], style)])
-        return cells if self.outgoing else cells[::-1]
+        return trace([*corners, _tip(stops[-1], style)])
 
 
 def bundle(links: list[Link], boxes: dict[str, Box]) -> list[Bundle]:
     """The biggest stars first, so that a hub gets one trunk and not a line for each spoke."""
-    stars: dict[tuple[str, bool, bool, bool], list[tuple[Link, bool]]] = defaultdict(list)
+    stars: dict[tuple[str, bool, bool, bool, str], list[tuple[Link, bool]]] = defaultdict(list)
     for link in links:
-        stars[link.source, True, link.conditional, link.two_way].append((link, True))
-        if link.source != link.target:
-            stars[link.target, link.two_way, link.conditional, link.two_way].append((link, False))
+        kind = link.conditional, link.two_way, link.hub
+        if link.hub in ("", link.source):
+            stars[link.source, True, *kind].append((link, True))
+        if link.hub in ("", link.target) and link.source != link.target:
+            stars[link.target, link.two_way, *kind].append((link, False))
     last_row = max(box.row for box in boxes.values())
     bundles: list[Bundle] = []
     done: set[Link] = set()
-    for (name, outgoing, _, _), star in sorted(stars.items(), key=lambda item: -len(item[1])):
+    for (name, outgoing, *_), star in sorted(stars.items(), key=lambda item: -len(item[1])):
         leaves = {link: boxes[link.target if out else link.source] for link, out in star if link not in done}
         if leaves:
             hub = boxes[name]

@@ -1,0 +1,107 @@
+"""The real app in a pseudo-terminal, driven by keys."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import pexpect
+import pyte
+from PIL import Image
+
+from camera import photograph
+
+KEYS = {"enter": "\r", "esc": "\x1b", "backspace": "\x7f", "up": "\x1b[A", "down": "\x1b[B", "f2": "\x1bOQ"}
+PATIENCE = 900  # seconds for anything to happen
+FRAME_SECONDS = 0.5
+
+
+class Terminal:
+    def __init__(self, home: Path, arguments: list[str], size: tuple[int, int]) -> None:
+        self.screen = pyte.Screen(*size)
+        self._stream = pyte.ByteStream(self.screen)
+        self.film: list[Image.Image] | None = None
+        self._filmed = 0.0
+        self._private = (str(home), sys.prefix, f"{Path.home()}/")
+        programs = Path(sys.executable).parent
+        environment = {
+            "HOME": str(home),
+            "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
+            "TERM": "xterm-256color",
+            "COLORTERM": "truecolor",
+            "LANG": "C.UTF-8",
+            "OLLAMA_HOST": os.environ.get("OLLAMA_HOST", ""),
+        }
+        self._app = pexpect.spawn(
+            str(programs / "agent-tui"), arguments, cwd=home / "shop", env=environment, dimensions=size[::-1]
+        )
+        self.until(lambda: "○ ready" in self.text)
+
+    @property
+    def text(self) -> str:
+        rows = (self.screen.buffer[y] for y in range(self.screen.lines))
+        return "\n".join("".join(row[x].data for x in range(self.screen.columns)) for row in rows)
+
+    @property
+    def waiting(self) -> bool:
+        return self.screen.title.startswith("?")
+
+    @property
+    def busy(self) -> bool:
+        return self.screen.title.startswith("●")
+
+    def _read(self) -> None:
+        """Until a pause in the output, so that no picture catches half a frame."""
+        try:
+            while True:
+                self._stream.feed(self._app.read_nonblocking(1 << 16, timeout=0.03))
+        except pexpect.TIMEOUT:
+            pass
+        except pexpect.EOF:
+            raise SystemExit(f"The app ended early:\n{self.text.strip()}") from None
+        if self.film is not None and time.monotonic() - self._filmed > FRAME_SECONDS:
+            self._filmed = time.monotonic()
+            self.film.append(self.picture())
+
+    def until(self, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            if time.monotonic() > deadline:
+                raise SystemExit(f"Nothing happened for {PATIENCE} s. The screen:\n{self.text}")
+            self._read()
+
+    def rest(self, seconds: float = 0.6) -> None:
+        end = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > end)
+
+    def press(self, *keys: str) -> None:
+        for key in keys:
+            self._app.send(KEYS.get(key, key))
+            self.rest()
+
+    def enter(self, text: str) -> None:
+        self.press(text, "enter")
+
+    def settle(self) -> None:
+        """Waits for the run to end, or to ask something."""
+        self.rest(2)
+        self.until(lambda: not self.busy)
+        self.rest(2)
+
+    def finish(self) -> None:
+        """Approves whatever the run asks. It works in a temporary folder."""
+        self.settle()
+        while self.waiting:
+            self.press("y")
+            self.settle()
+
+    def picture(self) -> Image.Image:
+        if any(path in self.text for path in self._private):
+            raise SystemExit(f"A local path is on the screen. Run this scene again:\n{self.text}")
+        return photograph(self.screen)
+
+    def close(self) -> None:
+        self._app.sendcontrol("q")
+        self._app.expect([pexpect.EOF, pexpect.TIMEOUT], timeout=10)
+        self._app.close()
