@@ -41,6 +41,9 @@ def transaction(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     if not path.exists():
         path.touch(0o600)
-    with closing(sqlite3.connect(path, timeout=300)) as database, database:
-        database.executescript(f"BEGIN IMMEDIATE; {schema}")
-        yield database
+    try:
+        with closing(sqlite3.connect(path, timeout=300)) as database, database:
+            database.executescript(f"BEGIN IMMEDIATE; {schema}")
+            yield database
+    except sqlite3.DatabaseError as error:
+        raise OSError(f"Cannot use {path}: {error}. Check the free space, or delete that file.") from error

@@ -3,50 +3,30 @@
 import asyncio
 import os
 import sqlite3
-import stat
 import threading
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from typing_extensions import TypedDict
-
-from agent_tui_agents.backends.diffs import take_back, unified_diff
-from agent_tui_agents.backends.disk import transaction, write_atomically
-from agent_tui_agents.backends.mirror import ABSENT, FOLDER, UNKNOWN, Mirror, Version, read_version
+from agent_tui_agents.backends.disk import transaction
+from agent_tui_agents.backends.mirror import ABSENT, UNKNOWN, Mirror, Version, read_version
+from agent_tui_agents.backends.reversal import Changes, Reversal, is_direct, put, report, reverse
 from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.errors import ToolError
 
 HEARTBEAT_NS = 500_000_000
 CLOCK_TICK_NS = 20_000_000  # file times lag the clock by up to this
+# An undo is a change too, which `undoes` all changes to its path from that ID on.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS changes (
-    id INTEGER PRIMARY KEY, path TEXT, undone INTEGER,
+    id INTEGER PRIMARY KEY, path TEXT, undoes INTEGER,
     old_mode INTEGER, old BLOB, new_mode INTEGER, new BLOB);
 CREATE INDEX IF NOT EXISTS by_path ON changes (path);
 CREATE TABLE IF NOT EXISTS actions (
     id INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER, generation INTEGER, alive INTEGER);
 CREATE TABLE IF NOT EXISTS originals (action INTEGER, path TEXT, mode INTEGER, data BLOB);
 """
-
-
-class Changes(TypedDict):
-    diff: str
-    paths: list[str]  # the files that undoing changes
-    kept: list[str]  # the files that it cannot take all the way back
-
-
-@dataclass
-class Reversal:
-    """How one path gets from `now` back to `target`. `stuck` is the change that cannot be taken back."""
-
-    path: str
-    now: Version
-    target: Version
-    undoes: list[int] = field(default_factory=list)
-    stuck: tuple[Version, Version] | None = None
 
 
 class History:
@@ -79,6 +59,7 @@ class History:
         return report(self._reversals(since))
 
     def restore(self, since: int = 0) -> Changes:
+        """Puts the files back as they were at a position, even one that was undone in the meantime."""
         reversals = self._reversals(since)
         # Removals come first and deepest first, so that a folder is empty by its turn.
         removals = [reversal for reversal in reversed(reversals) if reversal.target == ABSENT]
@@ -88,11 +69,12 @@ class History:
                     put(self.workspace.root / reversal.path, reversal.now, reversal.target)
             except OSError:
                 reversal.stuck, reversal.target = (reversal.target, reversal.now), reversal.now
-                reversal.undoes.clear()
-        if reversals:
+                reversal.earliest = 0
+        if rows := [
+            (item.path, item.earliest, *item.now, *item.target) for item in reversals if item.earliest
+        ]:
             with self._database() as database:
-                undone = [(change,) for reversal in reversals for change in reversal.undoes]
-                database.executemany("UPDATE changes SET undone = 1 WHERE id = ?", undone)
+                database.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
         return report(reversals)
 
     @contextmanager
@@ -106,14 +88,13 @@ class History:
             self._position = last_change(database)
 
     def _begin(self, paths: Sequence[str] | None) -> int:
-        self.position()
+        position = self.position()
         originals = {}
         for path in paths or ():
             with suppress(ToolError):
                 real = self.workspace.resolve(path)
                 for made in (real, *(parent for parent in real.parents if not os.path.exists(parent))):
                     originals[self.workspace.relative(made)] = read_version(made)
-        position = self.position()
         generation = self._mirror.update() if paths is None else 0
         with self._database() as database:
             row = (position, generation, time.time_ns())
@@ -140,7 +121,7 @@ class History:
     def _record(self, database: sqlite3.Connection, action: int, until: int | None = None) -> None:
         root = self.workspace.root
         query = "SELECT position, generation FROM actions WHERE id = ?"
-        position, generation = database.execute(query, [action]).fetchone()
+        position, generation = database.execute(query, [action]).fetchone() or (0, 0)
         if generation:
             found = self._by_command(generation)
         else:
@@ -173,9 +154,15 @@ class History:
         if not self._file.exists():
             return []
         reversals: dict[str, Reversal] = {}
+        cancelled: dict[str, int] = {}  # an undo and all that it undid add up to nothing
         with self._database() as database:
-            query = "SELECT * FROM changes WHERE id > ? AND NOT undone ORDER BY id DESC"
-            for change, path, _, old_mode, old, new_mode, new in database.execute(query, [since]):
+            query = "SELECT * FROM changes WHERE id > ? ORDER BY id DESC"
+            for change, path, undoes, old_mode, old, new_mode, new in database.execute(query, [since]):
+                if change >= cancelled.get(path, change + 1):
+                    continue
+                if undoes > since:
+                    cancelled[path] = undoes
+                    continue
                 if path not in reversals:
                     place = self.workspace.root / path
                     now = read_version(place) if is_direct(place) else ABSENT
@@ -184,8 +171,7 @@ class History:
                 if reversal.stuck:
                     reversal.stuck = (before, reversal.stuck[1])
                 elif target := reverse(before, Version(new_mode, new), reversal.target):
-                    reversal.target = target
-                    reversal.undoes.append(change)
+                    reversal.target, reversal.earliest = target, change
                 else:
                     reversal.stuck = (before, Version(new_mode, new))
         return [reversals[path] for path in sorted(reversals)]
@@ -198,60 +184,3 @@ def last_change(database: sqlite3.Connection) -> int:
 def changed_at(path: Path) -> int:
     """For a deleted file, this is when its folder last changed."""
     return next(place for place in (path, *path.parents) if os.path.lexists(place)).lstat().st_ctime_ns
-
-
-def is_direct(path: Path) -> bool:
-    """False once a folder on the way has become a link, which could lead anywhere."""
-    return os.path.realpath(path.parent) == str(path.parent)
-
-
-def reverse(before: Version, after: Version, now: Version) -> Version | None:
-    if before.data is None or after.data is None or now.data is None:
-        return now if now == before == ABSENT else None
-    if now in (before, after):
-        return before
-    if all(stat.S_ISREG(version.mode) for version in (before, after, now)):
-        data = before.data if now.data == after.data else take_back(before.data, after.data, now.data)
-        if data is not None:
-            return Version(before.mode if now.mode == after.mode else now.mode, data)
-    return None
-
-
-def put(path: Path, now: Version, target: Version) -> None:
-    if not is_direct(path):
-        raise NotADirectoryError(path.parent)
-    if now == FOLDER:
-        path.rmdir()
-    elif not (stat.S_ISREG(now.mode) and stat.S_ISREG(target.mode)):
-        path.unlink(missing_ok=True)
-    if target == FOLDER:
-        path.mkdir(parents=True)
-    elif stat.S_ISLNK(target.mode):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.symlink_to(os.fsdecode(target.data or b""))
-    elif target != ABSENT:
-        write_atomically(path, target.data or b"", target.mode)
-
-
-def report(reversals: list[Reversal]) -> Changes:
-    changes: Changes = {"diff": "", "paths": [], "kept": []}
-    parts = []
-    for reversal in reversals:
-        pending = (reversal.target, reversal.now)
-        for names, pair in ((changes["kept"], reversal.stuck), (changes["paths"], pending)):
-            if pair and (pair is reversal.stuck or pair[0] != pair[1]) and not {*pair} <= {ABSENT, FOLDER}:
-                names.append(reversal.path)
-                parts.append(describe(reversal.path, *pair))
-    changes["diff"] = "".join(parts)
-    return changes
-
-
-def describe(path: str, before: Version, after: Version) -> str:
-    if before.data is None or after.data is None:
-        return f"{path} changed, and no copy of it was kept\n"
-    if b"\0" in before.data or b"\0" in after.data:
-        return f"Binary file {path} changed\n"
-    if before.data == after.data and before.mode and after.mode:
-        return f"{path} changed from {stat.filemode(before.mode)} to {stat.filemode(after.mode)}\n"
-    old = None if before in (ABSENT, FOLDER) else before.data.decode(errors="replace")
-    return unified_diff(path, old, None if after in (ABSENT, FOLDER) else after.data.decode(errors="replace"))

@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -55,13 +56,15 @@ def terms(query: str) -> list[str]:
     return list(dict.fromkeys([word for word in words if not COMMON.fullmatch(word)] or words))[:32]
 
 
-def search(workspace: Workspace, query: str, count: int, length: int) -> list[Passage]:
+def search(
+    workspace: Workspace, query: str, count: int, length: int, show: Callable[[str], None]
+) -> list[Passage]:
     """The best passages, each cut to about `length` characters around its best line."""
     if not (words := terms(query)):
         raise ToolError("The query has no words. Give a few keywords, or use grep for symbols.")
     match = " OR ".join(f'"{word}"' + "*" * (len(word) == 1 and not word.isascii()) for word in words)
     with transaction(workspace.cache / "search.db", SCHEMA) as database:
-        refresh(database, workspace)
+        refresh(database, workspace, show)
         best = "SELECT rowid AS row, bm25(passages) AS score FROM passages(?) ORDER BY score LIMIT ?"
         rows = database.execute(
             f"SELECT path, row % {ROWS_PER_FILE} FROM ({best}) JOIN files ON id = row / {ROWS_PER_FILE} "
@@ -80,7 +83,7 @@ def lines_of(workspace: Workspace, path: str) -> list[str]:
     return []
 
 
-def refresh(database: sqlite3.Connection, workspace: Workspace) -> None:
+def refresh(database: sqlite3.Connection, workspace: Workspace, show: Callable[[str], None]) -> None:
     known = dict(database.execute("SELECT path, stamp FROM files"))
     top, settled, fresh = os.path.join(workspace.root, ""), time.time_ns() - SETTLE_NS, []
     for path in workspace.files():
@@ -92,6 +95,8 @@ def refresh(database: sqlite3.Connection, workspace: Workspace) -> None:
             del known[path]
         elif status.st_size <= MAX_BYTES and not path.endswith(LOCK_FILES) and not is_secret(path):
             fresh.append((path, stamp(status) if status.st_ctime_ns < settled else ""))
+    if len(fresh) > 2000:
+        show(f"Indexing {len(fresh):,} files. Later searches will be quick.\n")
     for path in known:
         first = database.execute("SELECT id FROM files WHERE path = ?", [path]).fetchone()[0] * ROWS_PER_FILE
         database.execute(

@@ -43,7 +43,9 @@ def replace_once(text: str, old: str, new: str, parses: Callable[[str], bool]) -
         raise ToolError(f"`old` was not found. {nearest_match(lines, wanted)}")
     start, end = starts[0], starts[0] + len(wanted)
     moved = reindented(new.strip("\n").split("\n"), wanted, lines[start:end]) if new.strip() else []
-    return "\n".join([*lines[:start], *moved, *lines[end:]])
+    # A line that the model only repeated keeps its trailing space.
+    originals = {line.rstrip(): line for line in lines[start:end]}
+    return "\n".join([*lines[:start], *(originals.get(line, line) for line in moved), *lines[end:]])
 
 
 def loosely(line: str) -> str:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from agent_tui_agents.backends.workspace import PROTECTED, Workspace
+from agent_tui_agents.settings.folders import private
 
 ISOLATION = (
     *("--unshare-all", "--die-with-parent", "--cap-drop", "ALL"),
@@ -28,6 +29,8 @@ CREDENTIALS = (
 )
 SYSTEM_CREDENTIALS = ("/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
 BUILD_CACHES = ("go-build", "pip", "uv", "ccache", "deno", "zig")  # their tools fail if they cannot write
+
+Mount = tuple[str | Path, ...]
 
 
 @cache
@@ -52,31 +55,42 @@ def confine(
     temporary = [*TEMPORARY, env.get("TMPDIR"), env.get("XDG_RUNTIME_DIR")]
     emptied = sorted({Path(path).resolve() for path in temporary if path and os.path.isdir(path)})
     caches = Path(env.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
-
-    mounts: list[str | Path] = []
-    for folder in emptied:
-        mounts += ["--tmpfs", folder]
     shown = [path for path in toolchains(command, root, env) if within(path, emptied) and path not in emptied]
-    for path in shown:
-        mounts += ["--ro-bind-try", path, path]
+
+    mounts: list[Mount] = [("--tmpfs", folder) for folder in emptied]
+    mounts += map(read_only, shown)
     if caches.is_dir() and not within(caches, [root, *emptied]):
-        mounts += ["--tmpfs", caches]
-        for path in caches.iterdir():
-            mounts += [] if path.name in BUILD_CACHES else ["--ro-bind-try", path, path]
-    mounts += ["--bind", source, root]
-    for name in borrow:
-        mounts += ["--ro-bind-try", root / name, root / name]
-    nested = [] if instead else [path for path in workspace.tree().skipped if path.endswith("/.git")]
-    for name in (*PROTECTED, *nested):
-        if (real := Path(os.path.realpath(source / name))).is_relative_to(source):
-            mounts += ["--ro-bind-try", real, root / real.relative_to(source)]
+        mounts.append(("--tmpfs", caches))
+        mounts += [read_only(path) for path in caches.iterdir() if path.name not in BUILD_CACHES]
+    mounts.append(("--bind", source, root))
+    mounts += [read_only(root / name) for name in borrow]
+    mounts += protecting(workspace, source)
     covered: list[Path] = []
     for path in sorted({Path(os.path.realpath(path)) for path in off_limits(workspace)}):
         visible = within(path, [root, *shown]) or not within(path, emptied)
         if visible and os.path.exists(path) and not root.is_relative_to(path) and not within(path, covered):
-            mounts += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
+            mounts.append(("--tmpfs", path) if path.is_dir() else ("--ro-bind", os.devnull, path))
             covered.append(path)
-    return [str(bubblewrap()), *ISOLATION, *map(str, mounts), "--chdir", str(root), "--", *command]
+    options = [str(word) for mount in mounts for word in mount]
+    return [str(bubblewrap()), *ISOLATION, *options, "--chdir", str(root), "--", *command]
+
+
+def read_only(path: Path) -> Mount:
+    return ("--ro-bind-try", path, path)
+
+
+def protecting(workspace: Workspace, source: Path) -> Iterator[Mount]:
+    """Keeps a command from changing repositories and our settings inside the workspace."""
+    root, names = workspace.root, [*PROTECTED]
+    if source == root:
+        names += [path for path in workspace.tree().skipped if path.endswith("/.git")]
+        # In a home folder, ours must exist to be hidden, and their parents must not be renamed away.
+        ours = [private(folder) for folder in workspace.private if folder.is_relative_to(root)]
+        parents = {parent for folder in ours for parent in folder.parents if root in parent.parents}
+        yield from (("--bind", parent, parent) for parent in sorted(parents))
+    for name in names:
+        if (real := Path(os.path.realpath(source / name))).is_relative_to(source):
+            yield ("--ro-bind-try", real, root / real.relative_to(source))
 
 
 def within(path: Path, folders: Sequence[Path]) -> bool:
@@ -94,7 +108,7 @@ def toolchains(command: Sequence[str], root: Path, env: Mapping[str, str]) -> It
     searched = [path for name in ("PATH", "PYTHONPATH") for path in env.get(name, "").split(os.pathsep)]
     folders = [Path(os.path.normpath(path)) for path in (*named, *searched) if os.path.isabs(path)]
     for folder in dict.fromkeys([*folders, (root / ".venv/bin").resolve()]):
-        if not folder.is_relative_to(root):
+        if os.path.isdir(folder) and not folder.is_relative_to(root):
             yield folder.parent if folder.name == "bin" and str(folder.parent) not in TEMPORARY else folder
 
 

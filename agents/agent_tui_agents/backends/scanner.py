@@ -10,6 +10,7 @@ import signal
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 KEPT = 500
@@ -20,11 +21,10 @@ def matcher(pattern: str) -> Callable[[str], int]:
     any_case = pattern == pattern.lower()
     spellings = {unicodedata.normalize(form, pattern) for form in ("NFC", "NFD")}
     regex = None
-    if re.search(r"[.^$*+?{\[\\|(]", pattern):
-        try:
-            regex = re.compile(pattern.replace(r"\|", "|"), re.MULTILINE)
-        except (re.error, OverflowError, RecursionError):
-            regex = None
+    if re.search(r"[.^$*+?{\[\\|(]", pattern) and "||" not in pattern:
+        with suppress(re.error, OverflowError, RecursionError):
+            # Between words, `\|` is the shell grep's way to say "or".
+            regex = re.compile(re.sub(r"(?<=\w)\\\|(?=\w)", "|", pattern), re.MULTILINE)
 
     def find(text: str) -> int:
         if any_case:

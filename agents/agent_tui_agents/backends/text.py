@@ -13,6 +13,7 @@ from agent_tui_agents.backends.listing import is_utf8
 from agent_tui_agents.errors import ToolError
 
 MAX_BYTES = 10_000_000
+LINE_END = re.compile(r"\r\n?|\n")
 
 
 def content_hash(data: bytes) -> str:
@@ -61,10 +62,13 @@ class Document:
                 raise ToolError("The new text holds an invalid character. Write it again.")
             if foreign and not added.isascii():
                 raise ToolError(f"{self.name} is not UTF-8, so only its plain ASCII lines can be changed.")
-            nearby = re.search(
-                r"\r\n?|\n", "".join(lines[start : start + 1] + lines[max(start - 1, 0) : start])
+            replaced = "".join(lines[start:end])
+            endings = LINE_END.findall(replaced) or LINE_END.findall(
+                "".join(lines[max(start - 1, 0) : end + 1])
             )
-            parts += [*lines[done:start], added.replace("\n", nearby[0] if nearby else "\n")]
+            parts += lines[done:start]
+            for number, line in enumerate(new):
+                parts.append(line.replace("\n", endings[min(number, len(endings) - 1)] if endings else "\n"))
             done = end
         mark = BOM_UTF8 if self.data.startswith(BOM_UTF8) else b""
         return mark + "".join(parts + lines[done:]).encode("utf-8", "surrogateescape")

@@ -46,8 +46,6 @@ def fold(text: str) -> str:
 
 
 class Workspace:
-    is_secret = staticmethod(is_secret)
-
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
         ours = (folder.resolve() for folder in (config_dir(), data_dir(), cache_dir()))

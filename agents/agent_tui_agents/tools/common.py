@@ -97,3 +97,13 @@ def listed(lines: Sequence[str], room: int, advice: str) -> str:
     shown = fitting(lines, room)
     rest = [f"[{len(lines) - len(shown):,} more. {advice}]"] if len(shown) < len(lines) else []
     return "\n".join([*shown, *rest])
+
+
+def quoted(sources: dict[str, str], room: int, noun: str) -> Result:
+    """Search results under their source IDs. Only those that fit count as read."""
+    shown = fitting([f"[{source}]\n{text}\n" for source, text in sources.items()], room)
+    return {
+        "text": "\n".join(shown).rstrip() or "Nothing found. Try other words.",
+        "summary": counted(len(shown), noun),
+        "sources": dict([*sources.items()][: len(shown)]),
+    }

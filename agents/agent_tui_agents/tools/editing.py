@@ -6,6 +6,7 @@ import os
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from agent_tui_agents.backends.diffs import tally, unified_diff
 from agent_tui_agents.backends.disk import write_atomically
@@ -25,11 +26,11 @@ class Change:
     before: Document | None
     after: Document
 
-    @property
+    @cached_property
     def diff(self) -> str:
         return unified_diff(self.target.name, self.before.text if self.before else None, self.after.text)
 
-    @property
+    @cached_property
     def warning(self) -> str:
         """Set when the change breaks the file's syntax."""
         problem = syntax_error(self.target.name, self.after.text)

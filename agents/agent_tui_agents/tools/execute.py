@@ -9,6 +9,11 @@ COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 WALLED_IN = re.compile("Read-only file system|Network is unreachable|name resolution|resolve host|EAI_AGAIN")
 
 
+def wants_out(args: Args) -> bool:
+    """The model asks with an argument. The user adds a comment while editing the command."""
+    return bool(args.get("unsandboxed") or re.search(r"\s#\s*unsandboxed\s*$", args["command"]))
+
+
 def prepare(args: Args, caller: Caller) -> Action:
     if not (command := args["command"].strip()):
         raise ToolError("The command is empty.")
@@ -24,14 +29,14 @@ def prepare(args: Args, caller: Caller) -> Action:
     reach = "it can reach all your files and the network."
     if not caller.harness.shell.sandboxed:
         action["warning"] = f"There is no sandbox, so this command is unconfined: {reach}"
-    elif args.get("unsandboxed"):
+    elif wants_out(args):
         action["warning"] = f"This command would run outside the sandbox, unconfined: {reach}"
         action["always_ask"] = True
     return action
 
 
 async def run(args: Args, caller: Caller) -> Result:
-    shell, confined = caller.harness.shell, not args.get("unsandboxed")
+    shell, confined = caller.harness.shell, not wants_out(args)
     finished = await shell.run(args["command"], show=caller.show, confined=confined)
     # Of a progress bar, only its last state matters.
     lines = [line.rstrip("\r").rpartition("\r")[2] for line in COLOURS.sub("", finished.output).split("\n")]

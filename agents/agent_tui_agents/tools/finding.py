@@ -14,7 +14,16 @@ from agent_tui_agents.backends.text import MAX_BYTES
 from agent_tui_agents.backends.workspace import fold, is_secret
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Args, Caller, Param, Result, Tool
-from agent_tui_agents.tools.common import counted, fitting, listed, locate, reading, scratch_files, threaded
+from agent_tui_agents.tools.common import (
+    counted,
+    fitting,
+    listed,
+    locate,
+    quoted,
+    reading,
+    scratch_files,
+    threaded,
+)
 
 GREP_SECONDS = 15
 MAX_PATTERN = 1000
@@ -116,14 +125,9 @@ async def grep(args: Args, caller: Caller) -> Result:
 
 def search(args: Args, caller: Caller) -> Result:
     length = min(max(caller.room // PASSAGES - 80, 160), PASSAGE_LENGTH)
-    passages = index.search(caller.harness.workspace, args["query"], PASSAGES, length)
+    passages = index.search(caller.harness.workspace, args["query"], PASSAGES, length, caller.show)
     sources = {f"{passage.path}:{passage.line}": passage.text for passage in passages}
-    shown = fitting([f"[{source}]\n{text}\n" for source, text in sources.items()], caller.room)
-    return {
-        "text": "\n".join(shown).rstrip() or "Nothing found. Try other words.",
-        "summary": counted(len(shown), "passage"),
-        "sources": dict([*sources.items()][: len(shown)]),
-    }
+    return quoted(sources, caller.room, "passage")
 
 
 TOOLS = [

@@ -6,7 +6,7 @@ from agent_tui_agents.backends.web import fetch, parse_url
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.schema import Web
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
-from agent_tui_agents.tools.common import counted, fitting
+from agent_tui_agents.tools.common import counted, quoted
 
 RESULTS = 5
 
@@ -43,12 +43,7 @@ async def web_search(args: Args, caller: Caller) -> Result:
     except (ToolError, ValueError, LookupError, TypeError) as error:
         cause = error if isinstance(error, ToolError) else "The reply was not a list of results."
         raise ToolError(f"{cause} SearXNG must be running, with json among its search formats.") from error
-    shown = fitting([f"[{source}]\n{text}\n" for source, text in sources.items()], caller.room)
-    return {
-        "text": "\n".join(shown).rstrip() or "Nothing found. Try other words.",
-        "summary": counted(len(shown), "result"),
-        "sources": dict([*sources.items()][: len(shown)]),
-    }
+    return quoted(sources, caller.room, "result")
 
 
 def tools(settings: Web) -> list[Tool]:

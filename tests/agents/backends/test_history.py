@@ -147,3 +147,18 @@ async def test_undo_never_writes_through_a_link(history, workspace, tmp_path):
     (workspace / "d").symlink_to(tmp_path / "elsewhere")
     assert history.restore()["kept"] == ["d/a"]
     assert read_tree(tmp_path / "elsewhere") == {}
+
+
+async def test_a_position_that_was_undone_can_be_returned_to(history, workspace):
+    write_files(workspace, {"a": "0"})
+    await change(history, {"a": "1", "d/b": "b"})
+    old_branch = history.position()
+    history.restore()
+    await change(history, {"a": "2"})
+    assert history.changes()["paths"] == ["a"]
+    history.restore(old_branch)
+    assert read_tree(workspace) == {"a": b"1", "d": None, "d/b": b"b"}
+    history.restore()
+    assert read_tree(workspace) == {"a": b"0"}
+    write_files(workspace, {"a": "mine"})
+    assert history.changes() == {"diff": "", "paths": [], "kept": []}

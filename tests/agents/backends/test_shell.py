@@ -168,3 +168,9 @@ async def test_programs_installed_under_tmp_still_run(confined, tmp_path, monkey
     assert (await confined.run(f"{tmp_path}/env/bin/hello")).output == "hi\n"
     monkeypatch.setenv("PATH", f"{tmp_path}/env/bin", prepend=os.pathsep)
     assert (await confined.run("hello")).output == "hi\n"
+
+
+async def test_our_settings_are_safe_when_the_workspace_is_the_home_folder(private_home):
+    command = f"mv .config moved; mkdir -p {config_dir()}; echo x >{config_dir()}/config.toml; touch ok"
+    await make_shell(private_home, True).run(command)
+    assert (private_home / "ok").exists() and not (config_dir() / "config.toml").exists()

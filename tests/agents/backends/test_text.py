@@ -67,6 +67,10 @@ def test_an_exact_edit_that_parses_is_taken_literally():
     assert replace_once(CODE, "return x", "return x\n\ndef g(): pass") == f"{CODE}\ndef g(): pass\n"
 
 
+def test_a_repeated_line_keeps_its_trailing_space():
+    assert replace_once("a  \nb\n", "a\nb", "a\nc") == "a  \nc\n"
+
+
 def test_spaces_become_the_files_tabs():
     assert (
         replace_once("if a:\n\tb\n", "if a:\n    b", "if a:\n    if c:\n        b")

@@ -6,7 +6,7 @@ from support.files import read_tree, write_files
 
 
 @pytest.mark.parametrize(
-    "saved", [b"top\r\na\r\nb\r\nend", b"\xef\xbb\xbfa\nb\n", b"caf\xe9\r\na\r\nb\r\n", b"x\r\na\nb\ny\r\n"]
+    "saved", [b"top\r\na\r\nb\r\nend", b"\xef\xbb\xbfa\nb\n", b"caf\xe9\r\na\r\nb\r\n", b"x\r\na\r\nb\ny\r\n"]
 )
 async def test_a_multi_line_edit_keeps_every_other_byte(agent, workspace, saved):
     write_files(workspace, {"f": saved})

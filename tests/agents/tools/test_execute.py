@@ -21,3 +21,10 @@ async def test_an_unconfined_command_says_so(agent, monkeypatch, program, unsand
     monkeypatch.setattr(shell, "bubblewrap", lambda: program)
     action = await agent.preview("execute", command="ls", unsandboxed=unsandboxed)
     assert ("unconfined" in action.get("warning", ""), "always_ask" in action) == (warns, always_asks)
+
+
+async def test_a_closing_comment_lets_one_command_out(agent, tmp_path):
+    command = "touch ../out  # unsandboxed"
+    assert "unconfined" in (await agent.preview("execute", command=command))["warning"]
+    await agent.use("execute", command=command)
+    assert (tmp_path / "out").exists()

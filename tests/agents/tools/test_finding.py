@@ -93,3 +93,9 @@ async def test_search_ranks_and_follows_changes(agent, workspace):
     ]
     (workspace / "long.md").unlink()
     assert not (await agent.use("search", query="coupon round"))["sources"]
+
+
+@pytest.mark.parametrize("pattern", ["a || b", r"\|\|"])
+async def test_a_logical_or_does_not_match_every_line(agent, workspace, pattern):
+    write_files(workspace, {"a.js": "a || b\nc\n"})
+    assert await agent.text("grep", pattern=pattern) == "a.js:1: a || b"
