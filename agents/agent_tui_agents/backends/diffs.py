@@ -1,12 +1,14 @@
 """Line diffs, and taking a change back out of a file that has changed again."""
 
 import re
+from bisect import bisect
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 CONTEXT = 3
-MAX_COMPARED_LINES = 20_000  # past this, the changed stretch counts as one replacement
+MAX_COMPARED_LINES = 1500  # difflib is quadratic, so it never sees a longer stretch
 
 
 class Hunk(NamedTuple):
@@ -23,15 +25,41 @@ def split_lines(text: str) -> list[str]:
 
 
 def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
-    # The matcher is quadratic at worst, so it sees only what lies between the common start and end.
+    found, start, new_start = [], 0, 0
+    long = max(len(old), len(new)) > MAX_COMPARED_LINES
+    for end, new_end in [*(anchors(old, new) if long else ()), (len(old), len(new))]:
+        if start < end or new_start < new_end:
+            found += compare(old[start:end], new[new_start:new_end], start)
+        start, new_start = end + 1, new_end + 1
+    return found
+
+
+def anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The positions of the longest series of lines that occur once in each text, in the same order."""
+    old_counts, new_counts = Counter(old), Counter(new)
+    places = {line: n for n, line in enumerate(new) if new_counts[line] == old_counts[line] == 1}
+    pairs = [(n, places[line]) for n, line in enumerate(old) if line in places]
+    ends: list[int] = []
+    ranks = []
+    for _, place in pairs:
+        ranks.append(rank := bisect(ends, place))
+        ends[rank : rank + 1] = [place]
+    series: list[tuple[int, int]] = []
+    for pair, rank in zip(reversed(pairs), reversed(ranks), strict=True):
+        if rank == len(ends) - 1 - len(series):
+            series.append(pair)
+    return series[::-1]
+
+
+def compare(old: Sequence[str], new: Sequence[str], offset: int) -> list[Hunk]:
     shortest = min(len(old), len(new))
     head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
     tail = next((n for n in range(shortest - head) if old[-1 - n] != new[-1 - n]), shortest - head)
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    old, new, offset = old[head : len(old) - tail], new[head : len(new) - tail], offset + head
     if min(len(old), len(new)) > MAX_COMPARED_LINES:
-        return [Hunk(head, head + len(old), new)]
+        return [Hunk(offset, offset + len(old), new)]
     return [
-        Hunk(head + start, head + end, new[new_start:new_end])
+        Hunk(offset + start, offset + end, new[new_start:new_end])
         for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
         if kind != "equal"
     ]

@@ -20,6 +20,8 @@ def replace_once(text: str, old: str, new: str, parses: Callable[[str], bool]) -
         if text.strip():
             raise ToolError("`old` is empty. To add text, put a nearby line in `old`, and both in `new`.")
         return new
+    if not text.strip():
+        raise ToolError("The file is empty. Use write_file.")
     first = text.find(old)
     if first >= 0:
         if (second := text.find(old, first + 1)) >= 0:

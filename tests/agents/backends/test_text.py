@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_tui_agents.backends.diffs import take_back, unified_diff
+from agent_tui_agents.backends.diffs import MAX_COMPARED_LINES, hunks, take_back, unified_diff
 from agent_tui_agents.backends.replace import replace_once as replace
 from agent_tui_agents.backends.text import Document
 from agent_tui_agents.errors import ToolError
@@ -38,6 +38,16 @@ def test_a_diff_applies(tmp_path):
     (tmp_path / "a").write_text(old)
     subprocess.run(["git", "apply"], input=unified_diff("a", old, new), text=True, cwd=tmp_path, check=True)
     assert (tmp_path / "a").read_text() == new
+
+
+@given(st.lists(st.text("abc", max_size=2)), st.lists(st.text("abc", max_size=2)))
+def test_the_hunks_of_a_long_file_rebuild_it_and_skip_what_stayed(first, second):
+    middle = [str(n) for n in range(MAX_COMPARED_LINES + 1)]
+    lines, wanted = first + middle + second, second + middle + first
+    for start, end, new in reversed(hunks(lines, wanted)):
+        assert "7" not in new
+        lines[start:end] = new
+    assert lines == wanted
 
 
 @given(texts, texts)
