@@ -1,6 +1,5 @@
 """Draws a terminal's screen as a picture, one cell at a time, so that lines join and columns hold."""
 
-import math
 from functools import cache
 from pathlib import Path
 
@@ -52,7 +51,7 @@ def photograph(screen: pyte.Screen) -> Image.Image:
                 box = (left, top, left + mask.width, top + CELL_HEIGHT)
                 picture.paste(paper, box)
                 picture.paste(ink, box, mask)
-    return ImageOps.expand(picture, MARGIN, picture.getpixel((0, picture.height - 1)))
+    return ImageOps.expand(picture, MARGIN, _colour(screen.buffer[0][0].bg, "#000000"))
 
 
 def _reduced(picture: Image.Image) -> Image.Image:
@@ -63,9 +62,8 @@ def save_still(picture: Image.Image, path: Path) -> None:
     _reduced(picture).save(path, optimize=True)
 
 
-def save_film(frames: list[Image.Image], path: Path, most: int, milliseconds: int) -> None:
+def save_film(frames: list[Image.Image], path: Path, milliseconds: int) -> None:
     """One palette for all frames, so that each stores only what changed. The last one lingers."""
-    frames = frames[:: -math.ceil(len(frames) / most)][::-1]
     samples = frames[:: max(1, len(frames) // 6)]
     sheet = Image.new("RGB", (frames[0].width, frames[0].height * len(samples)))
     for index, frame in enumerate(samples):

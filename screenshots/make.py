@@ -16,7 +16,7 @@ from camera import save_film, save_still
 from terminal import Terminal
 
 USUAL, WIDE = (120, 35), (168, 44)
-FILM_FRAMES, FRAME_MILLISECONDS = 60, 300
+FRAME_MILLISECONDS = 300
 SHOP = {
     "cart.py": '''TAX_RATE = 0.1
 
@@ -84,7 +84,7 @@ def overview(studio: Studio) -> None:
 
 
 def approval(studio: Studio) -> None:
-    """An edit from request to result, as a film, with stills of its approval, graph, state and a model call."""
+    """A film of one edit, with stills of its approval, the state, the graph and a model call."""
     with studio.app() as terminal:
         film = terminal.film = []
         terminal.enter(EDIT)
@@ -94,7 +94,7 @@ def approval(studio: Studio) -> None:
         studio.keep(terminal, "approval")
         terminal.finish()
         terminal.film = None
-        save_film(film, studio.folder / "run.gif", FILM_FRAMES, FRAME_MILLISECONDS)
+        save_film([*film, terminal.picture()], studio.folder / "run.gif", FRAME_MILLISECONDS)
         studio.keep_pane(terminal, "state")
         terminal.press("esc")
         studio.keep_pane(terminal, "graph", "left")

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import pexpect
 import pyte
+from camera import photograph
 from PIL import Image
 
-from camera import photograph
-
-KEYS = {"enter": "\r", "esc": "\x1b", "backspace": "\x7f", "up": "\x1b[A", "down": "\x1b[B", "f2": "\x1bOQ"}
+KEYS = {"enter": "\r", "esc": "\x1b", "backspace": "\x7f", "left": "\x1b[D"}
 PATIENCE = 900  # seconds for anything to happen
-FRAME_SECONDS = 0.5
+MOST_FRAMES = 80
 
 
 class Terminal:
@@ -22,7 +21,7 @@ class Terminal:
         self.screen = pyte.Screen(*size)
         self._stream = pyte.ByteStream(self.screen)
         self.film: list[Image.Image] | None = None
-        self._filmed = 0.0
+        self._filmed, self._frame_seconds = 0.0, 0.4
         self._private = (str(home), sys.prefix, f"{Path.home()}/")
         programs = Path(sys.executable).parent
         environment = {
@@ -60,9 +59,12 @@ class Terminal:
             pass
         except pexpect.EOF:
             raise SystemExit(f"The app ended early:\n{self.text.strip()}") from None
-        if self.film is not None and time.monotonic() - self._filmed > FRAME_SECONDS:
+        if self.film is not None and time.monotonic() - self._filmed > self._frame_seconds:
             self._filmed = time.monotonic()
             self.film.append(self.picture())
+            if len(self.film) > MOST_FRAMES:  # a slow run plays faster, so that the film stays short
+                del self.film[1::2]
+                self._frame_seconds *= 2
 
     def until(self, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE

@@ -1,4 +1,5 @@
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 from rich.cells import cell_len
@@ -22,6 +23,10 @@ async def pane(name, *events, size=(80, 24), **results):
         ui.stage.go_to(name)
         await ui.pilot.pause()
         yield ui
+
+
+def shows(ui, widget, text):
+    return any(text in line for line in ui.lines[widget.region.y : widget.region.bottom])
 
 
 async def test_each_empty_pane_says_what_to_press():
@@ -136,8 +141,6 @@ async def test_markup_and_controls_stay_text_and_wide_characters_keep_borders_in
     async with pane("graph", *events, size=size, state={text: text}) as ui:
         for name, shown in ui.stage.panes.items():
             ui.stage.go_to(name)
-            await ui.until(
-                lambda: any("x]한글␛" in line for line in ui.lines[shown.region.y : shown.region.bottom])
-            )  # noqa: B023
+            await ui.until(partial(shows, ui, shown, "x]한글␛"))
             assert not {"\x1b", "\u202e"} & set(ui.text)
             assert {cell_len(line) for line in ui.lines} == {size[0]}

@@ -45,7 +45,7 @@ class ReflectionPane(Browser):
     FRONT = frozenset({"draft"})
     EMPTY = (
         "Drafts and critiques appear here.",
-        "Ask for a piece of writing, or press ^g and pick reflection.",
+        "Ask for a text, or press ^g and pick reflection.",
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("d", "toggle_diff", "diff"),

@@ -19,6 +19,7 @@ from agent_tui_graphs.protocol.events import Event, Thought
 _LOOKS: dict[str, tuple[str, Style, Style]] = {  # the glyph, its style and the text's
     "current": ("▶", ACCENT, ACCENT + BOLD),
     "answer": ("◆", SUCCESS, SUCCESS + BOLD),
+    "other answer": ("◇", SUCCESS, PLAIN),
     "best": ("★", WARNING, PLAIN),
     "pruned": ("×", MUTED, MUTED),
     "open": ("○", MUTED, PLAIN),
@@ -54,7 +55,7 @@ class TreePane(Browser):
     def apply(self, event: Event) -> bool:
         if event["type"] == "session_finished" and self.wishes:
             self.wishes.clear()
-            return True
+            self.stale = True
         if event["type"] == "thought" and event["status"] in ("pruned", "current"):
             self.wishes.pop(event["id"], None)
         return self.state.apply(event)
@@ -87,6 +88,8 @@ class TreePane(Browser):
     def _look(self, row: Row) -> str:
         status = "pruned" if row.cut else self.state.thoughts[row.id]["status"]
         on_best_path = row.id in self.state.best and row.id != self.state.root
+        if status == "answer" and self.state.best and not on_best_path:
+            return "other answer"
         return "best" if on_best_path and status in ("open", "expanded") else status
 
     def row(self, index: int, width: int) -> Strip:

@@ -15,7 +15,12 @@ def fold(*events):
 
 
 def test_children_stand_under_their_parents():
-    assert [row.guides + row.id for row in fold(*GROWN).rows] == ["r", "├─a", "│ ╰─a1", "╰─b"]
+    rows = fold(*GROWN, thought("a2", "a")).rows
+    assert [row.guides + row.id for row in rows] == ["r", "├─a", "│ ├─a1", "│ ╰─a2", "╰─b"]
+
+
+def test_an_only_child_continues_straight_down():
+    assert [row.guides + row.id for row in fold(*GROWN).rows] == ["r", "├─a", "│ a1", "╰─b"]
 
 
 def test_pruning_cuts_the_whole_branch():

@@ -20,7 +20,7 @@ class Tree:
         self.root = self.focus = root
         self.thoughts: dict[str, Thought] = {}
         self.children: dict[str, list[str]] = defaultdict(list)
-        self.best: set[str] = set()
+        self.best: list[str] = []
         self.folded: set[str] = set()
         self._rows: list[Row] | None = None
 
@@ -28,7 +28,9 @@ class Tree:
         if event["type"] == "thought":
             self._add(event)
         elif event["type"] == "best_path":
-            self.best = set(event["ids"])
+            self.best = event["ids"]
+        elif event["type"] == "session_finished" and event["status"] == "success" and self.best:
+            self.focus = self.best[-1]
         else:
             return False
         return True
@@ -62,8 +64,11 @@ class Tree:
                 id, guides, below, cut = stack.pop()
                 cut = cut or self.thoughts[id]["status"] == "pruned"
                 self._rows.append(Row(id, guides, cut))
-                for index, child in enumerate(() if id in self.folded else reversed(self.children[id])):
+                children = [] if id in self.folded else self.children[id]
+                for index, child in enumerate(reversed(children)):
                     branch, stem = ("├─", "│ ") if index else ("╰─", "  ")
+                    if len(children) == 1 and guides:
+                        branch = stem = ""  # a chain of steps reads straight down, and keeps its width
                     stack.append((child, below + branch, below + stem, cut))
         return self._rows
 

@@ -75,7 +75,7 @@ def draft(boxes: dict[str, Box], links: list[Link], style: BoxStyle, room: int, 
     spokes: dict[str, list[Cell]] = {}
     for each in bundles:
         for link, stops in each.stops.items():
-            cells = each.route(link, style)
+            cells = each.route(link)
             routes[link] = cells if link.source == each.hub.name else cells[::-1]
             if link.hub:
                 spokes[stops[-1].box.name] = cells

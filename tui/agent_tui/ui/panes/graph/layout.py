@@ -16,12 +16,12 @@ from agent_tui.ui.panes.graph.shapes import (
 )
 from agent_tui.ui.panes.graph.wiring import Crowded
 
-COMPACT = BoxStyle(height=3, gap=1, reach=3, inset=True)
-BARE = BoxStyle(height=1, gap=1, reach=3, inset=False)
+COMPACT = BoxStyle(height=3, gap=1, reach=3)
+BARE = BoxStyle(height=1, gap=1, reach=3)
 STYLE_COSTS = {  # roomiest first, each with the clutter that it must save to be chosen
-    BoxStyle(height=4, gap=3, reach=5, inset=False): 0,
-    BoxStyle(height=4, gap=2, reach=4, inset=True): 2,
-    BoxStyle(height=4, gap=1, reach=3, inset=True): 4,
+    BoxStyle(height=4, gap=3, reach=5, stem=1): 0,
+    BoxStyle(height=4, gap=2, reach=4): 2,
+    BoxStyle(height=4, gap=1, reach=3): 4,
     COMPACT: 7,
     COMPACT._replace(padding=0): 10,
     BARE: 40,

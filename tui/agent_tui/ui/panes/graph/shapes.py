@@ -12,7 +12,7 @@ class BoxStyle(NamedTuple):
     height: int  # 4 has a line for figures, 3 puts them in the frame, 1 has no frame
     gap: int  # between boxes in a row
     reach: int  # the length of an arrow between neighbours in a row
-    inset: bool  # arrowheads sit in the frame, which saves their rows
+    stem: int = 0  # rows of straight line between a box and a bend
     padding: int = 1  # on each side of a label
 
 

@@ -49,13 +49,13 @@ class Bundle:
         tip = Pin(leaf, down if level else not down, link.two_way or self.outgoing)
         self.stops[link] = [*stops, self._join(tip)]
 
-    def route(self, link: Link, style: BoxStyle) -> list[Cell]:
+    def route(self, link: Link) -> list[Cell]:
         """From the hub outwards, whichever way the link points."""
         stops = self.stops[link]
-        corners = [_tip(stops[0], style)]
+        corners = [_tip(stops[0])]
         for pin in stops:
             corners.append((pin.x, self.nets[pin.box.row + pin.under].y))
-        return trace([*corners, _tip(stops[-1], style)])
+        return trace([*corners, _tip(stops[-1])])
 
 
 def bundle(links: list[Link], boxes: dict[str, Box]) -> list[Bundle]:
@@ -133,14 +133,15 @@ def stack_tracks(nets: list[Net], top: int, style: BoxStyle) -> tuple[int, int]:
         down = sum(not pin.under and pin.x in spans[below] for pin in above.pins)
         return down + sum(pin.under and pin.x in spans[above] for pin in below.pins)
 
-    def room_for_heads(under: bool) -> bool:
+    def stem(under: bool) -> int:
+        """An arrowhead with no frame to sit in needs a row too."""
         pins = (pin for net in nets for pin in net.pins if pin.under == under)
-        return any(pin.head and not (style.inset and pin.box.framed) for pin in pins)
+        return max(style.stem, any(pin.head and not pin.box.framed for pin in pins))
 
     bent = [net for net in nets if len(spans[net]) > 1]
     cost = {(one, other): crossings(one, other) for one in bent for other in bent if one is not other}
     regret = {net: sum(cost[net, o] - cost[o, net] for o in bent if o is not net) for net in bent}
-    top += room_for_heads(under=True)
+    top += stem(under=True)
     placed: list[Net] = []
     crossed = 0
     for net in nets:
@@ -156,13 +157,13 @@ def stack_tracks(nets: list[Net], top: int, style: BoxStyle) -> tuple[int, int]:
         placed.append(net)
         for other in regret:
             regret[other] -= cost[other, net] - cost[net, other]
-    return max(net.y for net in nets) + 1 + room_for_heads(under=False), crossed
+    return max(net.y for net in nets) + 1 + stem(under=False), crossed
 
 
-def _tip(pin: Pin, style: BoxStyle) -> Cell:
-    """A line ends in the frame, unless it has an arrowhead to show outside, or there is no frame."""
+def _tip(pin: Pin) -> Cell:
+    """A line ends in the frame, or just outside a box that has none."""
     box = pin.box
-    outside = not box.framed or (pin.head and not style.inset)
+    outside = not box.framed
     return pin.x, (box.y + box.height - 1 + outside) if pin.under else (box.y - outside)
 
 
