@@ -4,6 +4,8 @@ import asyncio
 import itertools
 from contextlib import asynccontextmanager
 
+from textual import events
+
 from agent_tui.ui.app import AgentTui
 from agent_tui_graphs.protocol.child import ChildLink
 
@@ -125,6 +127,11 @@ class Ui:
     async def press(self, *keys):
         await self.pilot.press(*keys)
         await self.pilot.pause()
+
+    def burst(self, *keys):
+        """All at once, as over a slow link."""
+        for key in keys:
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
 
     async def type(self, text):
         await self.press(*text)

@@ -13,7 +13,7 @@ from support.ui import real_link, running
 KEYS = int(os.environ.get("AGENT_TUI_TEST_KEYS", 300))
 MOVES = ["up", "down", "left", "right", "pageup", "pagedown", "home", "end", "backspace", "space", "ctrl+x"]
 PLAIN = [*"ynreabcdfopxz12/@ㅛ한[", *MOVES, *["enter", "tab", "escape"] * 4]
-SHORTCUTS = [action.key for name, action in ACTIONS.items() if name not in ("quit", "export")]
+SHORTCUTS = [action.key for name, action in ACTIONS.items() if name != "quit"]
 SIZES = [(80, 24), (120, 35), (200, 60), (100, 22), (40, 12), (12, 5)]
 GRAPHS = ["agent", "supervisor", "reflection", "tree", "plan"]
 PROSE = "# Title\n\nSome [/x] **text** 한국어 \x1b[2J\n\n- one\n- two\n\n```python\nx = 1\n```\n"
@@ -41,7 +41,9 @@ async def test_nothing_that_can_be_pressed_crashes_the_screen(ollama, workspace,
     ollama.fallback = lambda request: (
         json.dumps(any_value(schema, schema, model)) if (schema := request.get("format")) else PROSE
     )
-    monkeypatch.delitem(ACTIONS, "export")  # a random path could lie outside the test's folder
+    monkeypatch.setitem(ACTIONS, "quit", ACTIONS["help"])
+    export = ACTIONS["export"]  # a random path could lie outside the test's folder
+    monkeypatch.setitem(ACTIONS, "export", export._replace(run=lambda desk, _: export.run(desk, "talk.md")))
     async with running(real_link(workspace, graph="agent")) as ui:
         for number in range(KEYS):
             roll = chance.random()
@@ -53,8 +55,7 @@ async def test_nothing_that_can_be_pressed_crashes_the_screen(ollama, workspace,
             elif roll < 0.04:
                 ui.app.post_message(events.Paste(PROSE))
             else:
-                key = chance.choice(SHORTCUTS if roll < 0.15 else PLAIN)
-                ui.app.post_message(events.Key(key, key if len(key) == 1 else None))
+                ui.burst(chance.choice(SHORTCUTS if roll < 0.15 else PLAIN))
             await (ui.pilot.pause(0) if chance.random() < 0.3 else asyncio.sleep(0))  # some come in bursts
         await ui.pilot.pause()
         assert ui.app.is_running

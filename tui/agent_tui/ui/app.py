@@ -4,12 +4,13 @@ import asyncio
 import gc
 import os
 import sys
-import time
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.widget import Widget
 
 from agent_tui.ui.desk import Desk
 from agent_tui.ui.engine import Engine
@@ -38,7 +39,7 @@ class AgentTui(App[str], inherit_bindings=False):
         self.theme = load_theme()
         self.animation_level = "none"
         self.engine, self._first = Engine(link), first
-        self._window_title = ""
+        self._window_title = self._last_key = ""
 
     def get_default_screen(self) -> Desk:
         self.desk = Desk(self.engine)
@@ -54,10 +55,20 @@ class AgentTui(App[str], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            stage = self.desk.stage
-            if self.focused is stage.prompt:
-                stage.approval.typed_at = time.monotonic()
+            key = event.key if isinstance(event, events.Key) else ""
+            await self._keep_order(key)
+            if self.focused is not self.desk.stage.approval:
+                self.desk.stage.approval.heard(key)
         await super().on_event(event)
+
+    async def _keep_order(self, key: str) -> None:
+        """Keys come in bursts over a slow link, and each must find the focus where the last one left it."""
+        if len(self._last_key) > 1:
+            await asyncio.sleep(0)  # its action may be about to open a dialog
+            await _caught_up(self.screen)
+        if self.focused and len(key) > 1:
+            await _caught_up(self.focused)
+        self._last_key = key
 
     def watch_title(self, title: str) -> None:
         if self._driver and title != self._window_title:
@@ -76,6 +87,13 @@ class AgentTui(App[str], inherit_bindings=False):
     def copy_to_clipboard(self, text: str) -> None:
         super().copy_to_clipboard(text.encode(errors="replace").decode())
         self.notify("Copied.", timeout=1.5)
+
+
+async def _caught_up(widget: Widget) -> None:
+    done = asyncio.Event()
+    if widget.post_message(events.Callback(done.set)):
+        with suppress(TimeoutError):  # it may be removed first
+            await asyncio.wait_for(done.wait(), 0.5)
 
 
 def run(link: Link, first: Send | None) -> int:

@@ -17,6 +17,7 @@ from agent_tui.ui.actions.registry import key_name
 from agent_tui.ui.engine import Engine
 from agent_tui.ui.render import bars
 from agent_tui.ui.state.activity import Activity
+from agent_tui.ui.state.choices import TRUST, trust_request
 from agent_tui.ui.theme import ERROR, MUTED
 from agent_tui.ui.widgets.field import Field
 from agent_tui.ui.widgets.stage import Stage
@@ -25,7 +26,7 @@ from agent_tui_agents.events import ApprovalRequested, Decision
 from agent_tui_graphs.protocol.events import Event
 from agent_tui_graphs.protocol.link import Message, Opened, Ready, Refused
 
-TRUST = "trust"  # the ID of the one approval that the screen itself raises
+LONGEST_TOAST = 160  # a longer refusal stays in the conversation, where there is time to read it
 _SLASH = re.compile(r"/([a-z]+)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _STREAMED = ("model_text", "tool_output")
 _FIRST_PANE = {"agent": "state", "repair": "tests", "supervisor": "reflection"}
@@ -34,7 +35,7 @@ _FIRST_PANE = {"agent": "state", "repair": "tests", "supervisor": "reflection"}
 class Desk(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#prompt"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(action.key, f"do({name!r})", action.title, show=False, priority=action.urgent)
+        Binding(action.key, f"do({name!r})", action.title, show=False, priority=True)
         for name, action in ACTIONS.items()
     ]
 
@@ -111,17 +112,19 @@ class Desk(Screen[None], inherit_bindings=False):
 
     def _refuse(self, refused: Refused) -> None:
         self._answered.clear()  # if it was an answer, its question comes back
-        if not refused["fatal"]:
+        transcript = self.stage.conversation.transcript
+        if refused["fatal"] or len(refused["message"]) > LONGEST_TOAST:
+            transcript.note(refused["message"], "bad")
+        else:
             self.notify(refused["message"], severity="error", timeout=10)
+        if not refused["fatal"]:
             return
         self.engine.lose(refused["message"])
         if self.engine.ready is None:
             self.app.exit(refused["message"], return_code=2 if refused["usage"] else 1)
         self.activity.stop(unfinished=False)
         self.engine.approvals.clear()
-        transcript = self.stage.conversation.transcript
         transcript.settle()
-        transcript.note(refused["message"], "bad")
 
     def _apply(self, event: Event) -> None:
         self.activity.apply(event)
@@ -144,17 +147,7 @@ class Desk(Screen[None], inherit_bindings=False):
         waiting = [request for id, request in self.engine.approvals.items() if id not in self._answered]
         settings = self.engine.ready.get("untrusted", "") if self.engine.ready else ""
         if settings and settings != self._declined:
-            trust: ApprovalRequested = {
-                "type": "approval_requested",
-                "id": TRUST,
-                "kind": "tool",
-                "message": "Trust this folder's settings?",
-                "preview": settings,
-                "language": "toml",
-                "warning": "They can name servers, grant permissions and start programs.",
-                "choices": {"approve": "trust them as they are now", "reject": "ignore them"},
-            }
-            waiting.insert(0, trust)
+            waiting.insert(0, trust_request(settings))
         return waiting
 
     def answer(self, id: str, decision: Decision, text: str | None) -> None:
@@ -207,7 +200,7 @@ class Desk(Screen[None], inherit_bindings=False):
             own = [
                 (key_name(b.key_display or b.key), b.description.lower()) for b in shown.values() if b.show
             ]
-            own = [*reversed(own), ("esc", "back")]
+            own = [("esc", "answer" if self.stage.approval.request else "back"), *reversed(own)]
             names = ["maximise"]
         elif activity.paused:
             names = ["continue", "step", "stop"]
@@ -218,6 +211,12 @@ class Desk(Screen[None], inherit_bindings=False):
         if self.stage.approval.request and self.focused is self.stage.prompt:
             own = [("tab", "answers")]
         return [*own, *((key_name(ACTIONS[name].key), name) for name in [*names, "help"])]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """The prompt keeps the keys that it has a use for."""
+        if self.focused is not self.stage.prompt:
+            return True
+        return not self.stage.prompt.wants(ACTIONS[str(parameters[0])].key)
 
     def action_do(self, name: str, argument: str = "") -> None:
         if work := ACTIONS[name].run(self, argument):
@@ -254,6 +253,12 @@ class Desk(Screen[None], inherit_bindings=False):
 
     def on_descendant_focus(self) -> None:
         self.draw_bars()
+
+    def on_screen_suspend(self) -> None:
+        self.stage.approval.give_up_focus()
+
+    def on_screen_resume(self) -> None:
+        self.stage.approval.take_focus()
 
     def on_resize(self) -> None:
         self.draw_bars()

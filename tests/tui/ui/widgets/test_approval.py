@@ -48,8 +48,7 @@ async def test_a_word_that_starts_with_an_answer_key_goes_to_the_prompt():
         await ui.emit(approval())
         await ui.armed()
         ui.stage.approval.PAUSE = ui.stage.approval.ALONE = 600
-        for letter in "yearn again":  # all at once, as a terminal without bracketed paste sends them
-            ui.app.post_message(events.Key(letter, letter))
+        ui.burst(*"yearn again")
         await ui.until(lambda: len(ui.stage.prompt.text) == 11)
         assert (ui.stage.prompt.text, ui.link.sent) == ("yearn again", [])
 
@@ -79,6 +78,24 @@ async def test_approvals_queue_and_each_is_answered_once():
         await ui.see("Reject with a reason")
         await ui.press(*"slow", "enter")
         assert ui.link.sent == [answer("approve"), answer("reject", "a2", text="slow")]
+
+
+async def test_a_double_tap_does_not_answer_the_next_approval():
+    async with running() as ui:
+        await ui.emit(approval(), approval("a2"))
+        await ui.armed()
+        ui.stage.approval.PAUSE = ui.stage.approval.ALONE = 600
+        await ui.press("enter", "enter")
+        assert ui.link.sent == [answer("approve")]
+
+
+async def test_keys_meant_for_a_dialog_do_not_answer_what_arrived_behind_it():
+    async with running() as ui:
+        ui.stage.approval.PAUSE = ui.stage.approval.ALONE = 600
+        await ui.press("f1")
+        await ui.emit(approval())
+        await ui.press("escape", "enter", "y")
+        assert (ui.link.sent, ui.stage.prompt.text) == ([], "y")
 
 
 async def test_an_edit_in_place_is_what_is_sent():

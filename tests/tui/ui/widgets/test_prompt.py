@@ -5,10 +5,17 @@ from support.ui import RecordingLink, running
 
 async def test_keys_sent_in_a_burst_keep_their_order():
     async with running() as ui:
-        for key in ["한", "x", "backspace", "글", "ctrl+j", "中", "enter", "z"]:
-            ui.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        ui.burst("한", "x", "backspace", "글", "ctrl+j", "中", "enter", "z")
         await ui.until(lambda: ui.link.sent and ui.stage.prompt.text == "z")
         assert ui.link.sent == [{"type": "send", "text": "한글\n中"}]
+
+
+async def test_keys_in_a_burst_follow_the_focus():
+    async with running() as ui:
+        await ui.send("earlier")
+        ui.burst("tab", "up", "enter", "escape", "ctrl+p", *"compact", "enter")
+        await ui.until(lambda: len(ui.link.sent) == 2)
+        assert ui.link.sent[1] == {"type": "compact"}
 
 
 async def test_a_big_paste_is_one_draft():

@@ -26,7 +26,6 @@ class Action(NamedTuple):
     group: str
     run: Handler
     argument: str
-    urgent: bool  # its key is seen before the focused widget's
 
 
 ACTIONS: dict[str, Action] = {}
@@ -37,8 +36,7 @@ def group(heading: str) -> Callable[..., Callable[[Handler], Handler]]:
 
     def action(name: str, key: str, title: str, argument: str = "") -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            shared = key in ("escape", "tab", "ctrl+c")
-            ACTIONS[name] = Action(title, key, heading, handler, argument, urgent=not shared)
+            ACTIONS[name] = Action(title, key, heading, handler, argument)
             return handler
 
         return register

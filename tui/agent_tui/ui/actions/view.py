@@ -67,8 +67,8 @@ async def editor(desk: Desk, _: str) -> None:
         desk.stage.prompt.fill(text.rstrip())
 
 
-@action("clear", "ctrl+c", "Clear the prompt, or else stop the run")
-def clear(desk: Desk, _: str) -> None:
+@action("interrupt", "ctrl+c", "Clear the prompt, or else stop the run")
+def interrupt(desk: Desk, _: str) -> None:
     if desk.stage.prompt.text:
         desk.stage.prompt.fill("")
     elif desk.activity.running:

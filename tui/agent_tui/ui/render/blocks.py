@@ -84,7 +84,8 @@ class BlockPainter:
                 style = colour if block.mood != "plain" else MUTED
                 return hang(line(f"{glyph} ", style=colour), Text(safe(block.text), style), width)
             case "end":
-                text = Text(" · ".join(filter(None, [block.title, safe(block.text)])), MUTED)
+                whole = " · ".join(filter(None, [block.title, safe(block.text)]))
+                text = Text(whole if len(whole) + 2 <= width else whole.replace(" · ", "\n", 1), MUTED)
                 return hang(line(f"{glyph} ", style=colour), text, width)
         return self._step()
 
@@ -134,7 +135,8 @@ class BlockPainter:
             title.append(f" {safe(block.subject)}  {result}".rstrip(), MUTED)
             return hang(mark, title, self.width) + self._detail(UNFOLDED_LINES)
         title.append(f" {one_line(block.subject)}".rstrip(), MUTED)
-        right = fit(line(f"  {result}" if result else "", style=colour), self.width // 2)
+        room = max(self.width // 2, self.width - mark.cell_length - title.cell_len)
+        right = fit(line(f"  {result}" if result else "", style=colour), room)
         rows = [Strip.join([fit(Strip.join([mark, line(title)]), self.width - right.cell_length), right])]
         if block.mood == "busy" and block.text:
             live = block.text[-2000:].rstrip().split("\n")[-LIVE_LINES:]

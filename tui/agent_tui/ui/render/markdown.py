@@ -47,7 +47,8 @@ class Markdown:
 def _block(node: Node, width: int, growing: bool = False) -> list[Strip]:
     match node.type:
         case "paragraph":
-            return _prose(node.children[0].content, width, PLAIN)
+            source = node.children[0].content
+            return wrap(_inline(source), width) if growing else _prose(source, width, PLAIN)
         case "heading":
             return _prose(node.children[0].content, width, BOLD + (ACCENT if node.tag < "h3" else PLAIN))
         case "fence" | "code_block":
@@ -56,7 +57,11 @@ def _block(node: Node, width: int, growing: bool = False) -> list[Strip]:
             bar = line("▎ ", style=FAINT)
             return indent(_children(node, width - 2, growing), bar, bar)
         case "bullet_list" | "ordered_list":
-            return [row for item in node.children for row in _item(item, width, growing)]
+            return [
+                row
+                for item in node.children
+                for row in _item(item, width, growing and item is node.children[-1])
+            ]
         case "table":
             return _table(node, width)
     return [line("─" * width, style=FAINT)]
@@ -66,7 +71,7 @@ def _children(node: Node, width: int, growing: bool) -> list[Strip]:
     rows: list[Strip] = []
     for child in node.children:
         spaced = bool(rows) and not child.type.endswith("_list")
-        rows += [BLANK] * spaced + _block(child, width, growing)
+        rows += [BLANK] * spaced + _block(child, width, growing and child is node.children[-1])
     return rows or [BLANK]
 
 
@@ -77,15 +82,17 @@ def _item(item: Node, width: int, growing: bool) -> list[Strip]:
 
 def _code(code: str, language: str, width: int, growing: bool) -> list[Strip]:
     if growing or len(code) > LEXED_AT_MOST:
-        return [row for source in code.split("\n") for row in _shaded(source, language, width)]
+        return [row for source in code.split("\n") for row in _shaded_line(source, language, width)]
     return _shaded(code, language, width)
 
 
-@lru_cache(maxsize=1024)
 def _shaded(code: str, language: str, width: int) -> list[Strip]:
     margin = line(" ")
     rows = indent(wrap(highlight(code, language), width - 2), margin, margin)
     return [shade(row, width, ON_SURFACE) for row in rows]
+
+
+_shaded_line = lru_cache(maxsize=1024)(_shaded)
 
 
 @lru_cache(maxsize=256)

@@ -65,7 +65,7 @@ async def rewind(desk: "Desk") -> None:
     id = next((point["id"] for point in reversed(points) if point["current"]), "")
     items = [_item(point) for point in points]
     while picked := await app.push_screen_wait(
-        Picker("Rewind", items, id, verb="fork here", preview=inspect)
+        Picker("Rewind to just before…", items, id, verb="fork here", preview=inspect)
     ):
         id = picked.value
         if commands := await _fork(desk, id):

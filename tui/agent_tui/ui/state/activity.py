@@ -21,6 +21,7 @@ class Activity:
         self.window = 0
         self.rate = 0.0  # tokens a second
         self._changed = 0.0
+        self._said: str | None = None
         self._work: dict[str, Phase] = {}  # by model call, tool call or approval
         self._counts: dict[str, tuple[float, int]] = {}  # a call's first batch, and its tokens since
 
@@ -31,7 +32,10 @@ class Activity:
                 self.running, self.unfinished, self.paused = True, False, False
                 self.started = self._changed = now
             case "session_finished":
-                self.stop(unfinished=event["status"] != "success")
+                # A graph that says itself why it failed has reached its end.
+                self.stop(unfinished=event["status"] != "success" and event["summary"] != self._said)
+            case "said":
+                self._said = event.get("message")
             case "paused" | "node_started":
                 self.paused, self._changed = event["type"] == "paused", now
             case "model_started":

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from agent_tui_agents.events import ApprovalRequested, Decision
 
+TRUST = "trust"  # the ID of the one approval that the screen itself raises
+
 # What these keys send while a Korean input method is on.
 _KOREAN = str.maketrans("ㅛㅜㄱㄲㄷㄸㅁㅅㅆ", "ynrreeatt")
 
@@ -30,14 +32,14 @@ def choices(request: ApprovalRequested) -> list[Choice]:
         "approve": "y",
         "accept": "a" if "approve" in legal else "y",
         "edit": "e",
-        "respond": "t" if "reject" in legal else "r",
+        "respond": "t" if "reject" in legal and not wants_words(request) else "r",
         "reject": "n",
         "always": "a",
     }
     for decision, key in keys.items():
         if decision in legal:
             offered.append(Choice(key, legal[decision], decision, writes=decision in ("edit", "respond")))
-            if decision == "reject":
+            if decision == "reject" and request["id"] != TRUST and not wants_words(request):
                 offered.append(Choice("r", "reject with a reason", "reject", writes=True))
     return offered
 
@@ -45,3 +47,16 @@ def choices(request: ApprovalRequested) -> list[Choice]:
 def wants_words(request: ApprovalRequested) -> bool:
     """A question is answered from the prompt; anything else takes a key."""
     return request["kind"] in ("question", "input") and "respond" in request["choices"]
+
+
+def trust_request(settings: str) -> ApprovalRequested:
+    return {
+        "type": "approval_requested",
+        "id": TRUST,
+        "kind": "tool",
+        "message": "Trust this folder's settings?",
+        "preview": settings,
+        "language": "toml",
+        "warning": "They can name servers, grant permissions and start programs.",
+        "choices": {"approve": "trust them as they are now", "reject": "ignore them"},
+    }

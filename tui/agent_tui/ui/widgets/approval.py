@@ -47,13 +47,14 @@ class ApprovalBox(Widget, can_focus=True):
         super().__init__(id="approval")
         self.prompt, self.answer = prompt, answer
         self.request: ApprovalRequested | None = None
-        self.typed_at = 0.0
         self.takes_words = False  # the prompt's next message is the answer
         self.preview, self.buttons = Viewer(can_focus=False), Lines()
         self._parts: list[Part] = []
         self._choices: list[Choice] = []
         self._chosen: int | None = None
         self._held = ""
+        self._quiet_at = 0.0
+        self._edited: dict[str, str] = {}  # kept in case the engine refuses an edit
         self._timer: Timer | None = None
         self._title, self._waiting, self._width = "", 0, 0
 
@@ -70,8 +71,7 @@ class ApprovalBox(Widget, can_focus=True):
         if request != self.request:
             self.request, self._chosen, self._held, self._width = request, None, "", 0
             self.takes_words = bool(request and wants_words(request) and not self.prompt.text)
-            if self.screen.focused is self:
-                self.screen.set_focus(self.prompt)
+            self.give_up_focus()
             self._choices = choices(request) if request else []
             self._parts = document(request["preview"], request["language"]) if request else []
             self._title = _title(request) if request else ""
@@ -116,10 +116,18 @@ class ApprovalBox(Widget, can_focus=True):
             self._timer.stop()
         self._timer = self.set_timer(max(seconds, 0.001), callback)
 
+    def heard(self, key: str) -> None:
+        """Typing puts off taking the focus. Enter ends a message, so only its double-tap is waited out."""
+        self._quiet_at = time.monotonic() + (self.ALONE if key in ("enter", "escape") else self.PAUSE)
+
+    def give_up_focus(self) -> None:
+        if self.screen.focused is self:
+            self._back_to_typing("")
+
     def take_focus(self) -> None:
-        if self.request is None or self._held or wants_words(self.request):
+        if self.request is None or self._held or wants_words(self.request) or not self.screen.is_active:
             return
-        wait = self.typed_at + self.PAUSE - time.monotonic()
+        wait = self._quiet_at - time.monotonic()
         if wait > 0:
             self._after(wait, self.take_focus)
         elif self.screen.focused is self.prompt:
@@ -143,6 +151,7 @@ class ApprovalBox(Widget, can_focus=True):
         ):
             self._confirm()
         else:
+            self.heard(event.key)
             self._back_to_typing(event.character if event.is_printable else "")
             if key == "enter":
                 self.prompt.submit()
@@ -150,14 +159,16 @@ class ApprovalBox(Widget, can_focus=True):
                 self.prompt.action_delete_left()
 
     def on_paste(self, event: events.Paste) -> None:
+        self.heard("")
         self._back_to_typing("")
         self.prompt.on_paste(event)
 
     def _back_to_typing(self, text: str | None) -> None:
-        self.prompt.write(self._held + (text or ""))
+        if typed := self._held + (text or ""):
+            self.prompt.write(typed)
         self._held, self._chosen = "", None
         self.screen.set_focus(self.prompt)
-        self._after(self.PAUSE, self.take_focus)
+        self._after(0, self.take_focus)
 
     def _select(self, number: int) -> None:
         self._chosen = number % len(self._choices)
@@ -167,6 +178,7 @@ class ApprovalBox(Widget, can_focus=True):
         if self._timer:
             self._timer.stop()
         self._held = ""
+        self.heard("enter")
         if self.request and self._choices:
             choice = self._choices[self._chosen or 0]
             if choice.writes:
@@ -178,8 +190,9 @@ class ApprovalBox(Widget, can_focus=True):
         from agent_tui.ui.screens.ask import ask, edit
 
         if choice.decision == "edit":
-            start = request.get("editable", request["preview"])
+            start = self._edited.get(request["id"], request.get("editable", request["preview"]))
             text = await edit(self.app, request.get("message", "Edit"), start, _suffix(request))
+            self._edited = {request["id"]: start if text is None else text}
         else:
             text = await ask(self.app, choice.label.capitalize())
         if text is not None:

@@ -45,8 +45,14 @@ class Prompt(Field):
     def rows(self) -> int:
         return min(self.wrapped_document.height, TALLEST)
 
+    def wants(self, key: str) -> bool:
+        """Whether a key of the whole screen means something else here just now."""
+        if key == "tab" and self.text.startswith("/"):
+            self._suggest()
+        return bool(self.selected_text if key == "ctrl+c" else key in ("tab", "escape") and self._completions)
+
     def handle(self, key: str) -> bool:
-        if key in ("enter", "tab") and self.text.startswith("/"):
+        if key == "enter" and self.text.startswith("/"):
             self._suggest()  # the keys may have outrun the `Changed` messages
         if self._completions and key in ("up", "down", "tab", "enter", "escape"):
             self._use_menu(key)
