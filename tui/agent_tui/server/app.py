@@ -20,7 +20,12 @@ from agent_tui.server.tool_routes import tool_routes
 from agent_tui_agents.errors import Stop
 
 TICKS_BETWEEN_TIDYING = 100  # uvicorn ticks ten times a second
-REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "Names the cause"}}
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {
+        "description": "Names the cause",
+        "content": {"application/json": {"schema": Problem.model_json_schema()}},
+    }
+}
 
 
 class Batches(StreamingResponse):

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Header, Query
-from fastapi.responses import PlainTextResponse, Response, StreamingResponse
+from fastapi.responses import PlainTextResponse, Response
 from sse_starlette import EventSourceResponse
 
 from agent_tui.server import streams
@@ -17,11 +17,7 @@ from agent_tui_graphs.runtime import sessions
 from agent_tui_graphs.runtime.export import export
 from agent_tui_graphs.runtime.journal import Standing
 
-
-class EventStream(StreamingResponse):
-    """Only tells the OpenAPI description what the route returns."""
-
-    media_type = "text/event-stream"
+EVENT_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
 
 
 def session_routes(hub: Hub) -> APIRouter:
@@ -63,7 +59,7 @@ def session_routes(hub: Hub) -> APIRouter:
         # As stored, because a user's graph may emit events of its own.
         return Response(json.dumps(detail), media_type="application/json")
 
-    @router.get("/{id}/events", response_class=EventStream)
+    @router.get("/{id}/events", response_class=Response, responses=EVENT_STREAM)
     async def stream_events(id: str, last_event_id: Annotated[int, Header(ge=0)] = 0) -> Response:
         """The past, then live. Closes once caught up with nothing running or waiting."""
         session = hub.stored(id)["id"]
