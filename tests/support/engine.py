@@ -14,6 +14,7 @@ from agent_tui_graphs.protocol.child import ChildLink
 from agent_tui_graphs.runtime.engine import Engine
 
 PATIENCE = 60
+OUTSIDE_RUNS = ("opened", "ready", "refused", "rewound")
 
 
 class Refusal(AssertionError):
@@ -63,24 +64,22 @@ class Driver:
     def answer(self, request, decision, text=None):
         self.send("answer", id=request["id"], decision=decision, **({} if text is None else {"text": text}))
 
+    async def next(self):
+        while self._seen == len(self.messages):
+            await self._more()
+        self._seen += 1
+        return self.messages[self._seen - 1]
+
     async def until(self, type, **fields):
         """The next message like this. Fails at once if a refusal or the end of the run comes first."""
         while True:
-            while self._seen < len(self.messages):
-                message = self.messages[self._seen]
-                self._seen += 1
-                if message["type"] == type and fields.items() <= message.items():
-                    return message
-                if message["type"] == "refused":
-                    raise Refusal(message["message"])
-                if message["type"] == "session_finished" and type not in (
-                    "opened",
-                    "ready",
-                    "refused",
-                    "rewound",
-                ):
-                    raise AssertionError(f"The run ended before {type} {fields}: {message}")
-            await self._more()
+            message = await self.next()
+            if message["type"] == type and fields.items() <= message.items():
+                return message
+            if message["type"] == "refused":
+                raise Refusal(message["message"])
+            if message["type"] == "session_finished" and type not in OUTSIDE_RUNS:
+                raise AssertionError(f"The run ended before {type} {fields}: {message}")
 
     async def ask(self, text, until="session_finished", **fields):
         self.send("send", text=text, **fields)

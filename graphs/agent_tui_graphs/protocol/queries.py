@@ -51,6 +51,7 @@ class SessionInfo(TypedDict):
     summary: str
     created: float
     updated: float
+    python: NotRequired[str]  # the `--python` that its graph was given
 
 
 class ModelCall(TypedDict):

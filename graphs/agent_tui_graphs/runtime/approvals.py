@@ -39,6 +39,9 @@ class Approvals:
     def forget(self, request: ApprovalRequested) -> None:
         self._answers.pop(_key(request), None)
 
+    def forget_all(self) -> None:
+        self._answers.clear()
+
     def ask(self, request: ApprovalRequested) -> None:
         if self.answer_to(request):
             return  # answered just before a crash or a restart
@@ -82,11 +85,8 @@ class Approvals:
 
     def _record(self, request: ApprovalRequested, answer: Answer) -> None:
         self._answers[_key(request)] = answer
-        try:
+        with self._session.journal.together():
             self._session.save_turn()
-        except BaseException:
-            self.forget(request)
-            raise
-        if request["id"] in self.waiting:
-            self._session.resolve(request["id"], answer["decision"], answer.get("text", ""))
+            if request["id"] in self.waiting:
+                self._session.resolve(request["id"], answer["decision"], answer.get("text", ""))
         self.changed.set()

@@ -66,18 +66,24 @@ class Conductor:
             "wishes": [],
             "answers": {},
         }
-        session.save_turn()
-        self.resume(program, model)
-        if announce and text:
-            self.journal.emit({"type": "user_message", "role": "user", "message": text, "steering": False})
+        with self.journal.together():
+            session.save_turn()
+            self.resume(program, model)
+            if announce and text:
+                self._said(text, steering=False)
+
+    def _said(self, text: str, steering: bool) -> None:
+        self.journal.emit({"type": "user_message", "role": "user", "message": text, "steering": steering})
 
     def resume(self, program: Program, model: str) -> None:
         session, journal = self.session, self.journal
         assert session.turn
         session.describe(status="running", graph=program.name, model=model, summary="")
+        if program.own and "python" in self._launch:
+            session.describe(python=self._launch["python"])
         said = f"Started {program.name}" + (f" on {model}" if model else "")
         journal.emit({"type": "session_started", "graph": program.name, "model": model, "message": said})
-        if journal.standing.topology != program.topology:
+        if journal.standing.graph != (program.name, program.topology):
             journal.emit(
                 {"type": "graph_loaded", "graph": program.name, "path": [], "topology": program.topology}
             )
@@ -101,17 +107,19 @@ class Conductor:
     def _finish(self, ending: SessionFinished) -> None:
         self._after_run()
         self.session.describe(status=ending["status"], summary=ending["summary"])
-        self.journal.emit(ending)
-        with suppress(StorageError):
+        with self.journal.together():
             self.session.save_turn()
-            if not self.session.unfinished:
+            self.journal.emit(ending)
+        if not self.session.unfinished:
+            with suppress(StorageError):
                 self.timeline.mark(f"Finished: {title_from(ending['summary'])}")
 
     def steer(self, text: str) -> None:
         if not text.strip():
             raise UsageError("The message is empty.")
-        self.session.tell("", text)
-        self.journal.emit({"type": "user_message", "role": "user", "message": text, "steering": True})
+        with self.journal.together():
+            self.session.tell("", text)
+            self._said(text, steering=True)
 
     def wish(self, wish: Literal["prune", "explore"], thought: str) -> None:
         if not (self.session.turn and self.session.unfinished):
@@ -128,6 +136,7 @@ class Conductor:
         await self._ended()
         if self.approvals.waiting:
             self.session.withdraw_approvals()
+            self.approvals.forget_all()
             self._finish({"type": "session_finished", "status": "cancelled", "summary": CANCELLED})
 
     async def suspend(self) -> None:

@@ -231,14 +231,18 @@ class Desk:
             if command and self.debugger.paused:
                 return  # a pause that was set for the next run
             raise UsageError("There is no unfinished run to continue. Send a message to start one.")
-        if session.turn["graph"] != self.program.name:
-            try:
-                await self._change(with_flags(self.setup.launch, {"graph": session.turn["graph"]}))
-            except Restart as restart:
-                restart.commands.append(command or {"type": "continue"})
-                raise
+        await self._return_to(session.turn["graph"], command or {"type": "continue"})
         if not self.conductor.running:
             self.conductor.resume(self.program, await self._model_for_run())
+
+    async def _return_to(self, graph: str | None, command: Command) -> None:
+        """Loads the graph that `command` needs. If that takes a new process, the command is repeated there."""
+        if graph and graph != self.program.name:
+            try:
+                await self._change(with_flags(self.setup.launch, {"graph": graph}))
+            except Restart as restart:
+                restart.commands.append(command)
+                raise
 
     def _admit(self, setup: Setup, session: SessionInfo | None, reload: bool = False) -> None:
         try:
@@ -293,6 +297,9 @@ class Desk:
     async def _rewind(self, command: Rewind) -> None:
         from agent_tui_graphs.runtime.rewind import rewind
 
+        timeline = self.conductor.timeline
+        if command.get("state") or timeline.find(command["checkpoint"])[1]["next"]:
+            await self._return_to(timeline.graph_at(command["checkpoint"]), command)
         if model := command.get("model"):
             await self._change(with_flags(self.setup.launch, {"model": model}))
         text = command.get("text", "").strip()

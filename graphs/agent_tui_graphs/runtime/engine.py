@@ -5,14 +5,13 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from agent_tui_agents.errors import Stop, UsageError
 from agent_tui_graphs.protocol.commands import Command, Launch
 from agent_tui_graphs.protocol.link import Message, Refused
 from agent_tui_graphs.runtime import sessions
-from agent_tui_graphs.runtime.launching import Restart, Setup, for_session, set_up
+from agent_tui_graphs.runtime.launching import Restart, Setup, anchored, for_session, set_up
 
 if TYPE_CHECKING:
     from agent_tui_graphs.runtime.desk import Desk
@@ -79,9 +78,8 @@ class Engine:
         self._posted.set()
 
     def _prepare(self) -> "Desk":
-        launch, stored = self._launch, None
+        launch, stored = anchored(self._launch), None
         if "resume" in launch:
-            launch = launch | {"workspace": str(Path(launch["workspace"]).expanduser().resolve())}
             stored = sessions.find(launch["resume"], launch["workspace"])
             launch = for_session(launch, stored, flags_win=True)
         setup = set_up(launch)

@@ -1,13 +1,13 @@
 """Numbers, stores and delivers a session's events, and knows what they have left open."""
 
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 from agent_tui_agents.events import ApprovalRequested, ModelStarted, ToolStarted
 from agent_tui_graphs.protocol.events import Event, NodeStarted, Topology
-from agent_tui_graphs.runtime.log import Log, StorageError
+from agent_tui_graphs.runtime.log import Kind, Log, StorageError
 from agent_tui_graphs.runtime.wording import describe
 
 Outcome = Literal["done", "waiting", "error", "cancelled"]
@@ -18,7 +18,7 @@ class Standing:
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.running = False
-        self.topology: Topology | None = None
+        self.graph: tuple[str, Topology] | None = None
         self.nodes: dict[str, NodeStarted] = {}
         self.calls: dict[str, ModelStarted] = {}
         self.tools: dict[str, ToolStarted] = {}
@@ -55,7 +55,7 @@ class Standing:
         elif event["type"] == "attempt_started":
             self.attempt = event["attempt"]
         elif event["type"] == "graph_loaded" and not event["path"]:
-            self.topology = event["topology"]
+            self.graph = (event["graph"], event["topology"])
         elif event["type"] == "session_started":
             self.running, self.spent = True, _nothing_spent()
         elif event["type"] == "session_finished":
@@ -79,10 +79,14 @@ class Journal:
         self.standing = Standing()
         self.seq = 0
         self._session = session
-        self._unsaved: list[Event] = []  # before the first message, and while the disk is full
+        self._unsaved: list[
+            tuple[Kind, str, Any]
+        ] = []  # before the first message, and while the disk is full
+        self._gathering = False
 
     def past(self) -> list[Event]:
-        return [*(self.log.values("event", "", self.log.view) if self.log else []), *self._unsaved]
+        stored = self.log.values("event", "", self.log.view) if self.log else []
+        return stored + [event for kind, _, event in self._unsaved if kind == "event"]
 
     def replay(self, log: Log) -> None:
         self.log = log
@@ -96,14 +100,29 @@ class Journal:
         if "message" not in stamped and (message := describe(stamped)):
             stamped["message"] = message
         self.standing.take(stamped)
-        self._unsaved.append(stamped)
-        with suppress(StorageError):  # the next checkpoint stops the run, and the user must see why
-            self.flush()
+        self.keep("event", "", stamped)
         self.deliver(stamped)
+
+    def keep(self, kind: Kind, key: str, value: Any) -> None:
+        self._unsaved.append((kind, key, value))
+        if not self._gathering:
+            with suppress(StorageError):  # the next node stops the run, and the user must see why
+                self.flush()
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """A crash leaves all that is kept inside this block, or none of it."""
+        self._gathering = True
+        try:
+            yield
+        finally:
+            self._gathering = False
+            with suppress(StorageError):
+                self.flush()
 
     def flush(self) -> None:
         if self.log and self._unsaved:
-            self.log.add(*(("event", "", event) for event in self._unsaved))
+            self.log.add(*self._unsaved)
             self._unsaved.clear()
 
     def finish_node(self, visit: str, outcome: Outcome, changes: dict[str, str], **details: str) -> None:

@@ -1,6 +1,8 @@
 """From a `Launch` to its settings and graph. Light, because it decides which interpreter loads the rest."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from agent_tui_agents.settings.load import load_settings, merge
@@ -26,6 +28,14 @@ class Setup:
     source: Source | None  # of a user's graph
 
 
+def anchored(launch: Launch) -> Launch:
+    """With its paths made absolute, because a user's graph moves the process to its own folder."""
+    launch = {**launch, "workspace": str(Path(launch["workspace"]).expanduser().resolve())}
+    if os.path.exists(python := os.path.expanduser(launch.get("python", ""))):
+        launch["python"] = os.path.abspath(python)
+    return launch
+
+
 def set_up(launch: Launch) -> Setup:
     loaded = load_settings(launch)
     launch = launch.copy()
@@ -35,7 +45,7 @@ def set_up(launch: Launch) -> Setup:
 
 
 def with_flags(launch: Launch, flags: dict[str, Any]) -> Launch:
-    return launch | {"flags": merge(launch["flags"], flags)}
+    return {**launch, "flags": merge(launch["flags"], flags)}
 
 
 def for_session(launch: Launch, info: SessionInfo, flags_win: bool) -> Launch:
@@ -43,6 +53,8 @@ def for_session(launch: Launch, info: SessionInfo, flags_win: bool) -> Launch:
     its = {key: value for key, value in (("graph", info["graph"]), ("model", info["model"])) if value}
     flags = merge(its, launch["flags"]) if flags_win else merge(launch["flags"], its)
     moved: Launch = launch | {"workspace": info["workspace"], "flags": flags}
+    if "python" in info:
+        moved.setdefault("python", info["python"])
     if info["workspace"] != launch["workspace"]:
         moved.pop("trust", None)
     return moved

@@ -25,6 +25,7 @@ from agent_tui_graphs.runtime.launching import Restart, Setup
 from agent_tui_graphs.runtime.own.source import Source, check_interpreter
 
 OUTPUT_LIMIT = 1_000_000  # bytes kept of what one run prints
+THREADS = 64  # a node that is a plain function keeps one while it waits for a model, or is paused
 # Our packages come after the project's own, and nothing is installed beside those.
 BOOT = "import runpy, sys; sys.path += {paths!r}; runpy.run_module({module!r}, run_name='__main__')"
 
@@ -37,7 +38,7 @@ class Process:
         packages = [str(Path(package.__path__[0]).parent) for package in (agent_tui_agents, agent_tui_graphs)]
         paths = [*packages, *(path for path in sys.path if path.endswith("-packages"))]
         self._home: dict[str, Any] = {"python": sys.executable, "paths": paths}
-        self._home |= {"environment": dict(os.environ), "folder": os.getcwd()}
+        self._home |= {"environment": dict(os.environ), "folder": os.getcwd(), "now": sys.executable}
         for descriptor in self._pipes:
             os.set_inheritable(descriptor, False)
         if handover is not None:
@@ -48,7 +49,7 @@ class Process:
     def admit(self, setup: Setup, reload: bool = False) -> None:
         source = setup.source
         python = (source and source.python) or self._home["python"]
-        if python != sys.executable:
+        if python != self._home["now"]:  # not `sys.executable`, which differs behind a launcher script
             if python != self._home["python"]:
                 check_interpreter(python)
             raise Restart(setup.launch, python)
@@ -90,6 +91,7 @@ class Process:
                 os._exit(0)
         launch, *commands = self._lines()
         engine, loop = Engine(launch, self), asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(THREADS))
         for command in commands:
             engine.send(command)
         closing: list[asyncio.Task[None]] = []
@@ -123,7 +125,7 @@ class Process:
     def _restart(self, restart: Restart) -> NoReturn:
         """Becomes another interpreter, on the same pipes: the front end sees only `ready` and `opened`."""
         with tempfile.TemporaryFile() as file:
-            for line in (self._home, restart.launch, *restart.commands):
+            for line in (self._home | {"now": restart.python}, restart.launch, *restart.commands):
                 file.write(json.dumps(line).encode() + b"\n")
             file.write(self._unread)
             file.seek(0)

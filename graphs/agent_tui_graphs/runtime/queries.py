@@ -102,7 +102,7 @@ class Queries:
             return jsonable(self._inspector().state()) if self._session.info else {}
         record, mark = self._conductor.timeline.find(checkpoint)
         view = self._session.log.view_at(record.branch, record.tick)
-        return jsonable(self._inspector(view).state(mark["namespace"]))
+        return jsonable(self._inspector(view).state(mark["namespace"], thread=mark.get("thread", "")))
 
     def checkpoints(self) -> list[CheckpointInfo]:
         return self._conductor.timeline.checkpoints()

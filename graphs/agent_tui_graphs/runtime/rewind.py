@@ -23,14 +23,7 @@ async def rewind(conductor: Conductor, program: Program, command: Rewind, show: 
         edits |= program.with_message(then.state(namespace) | edits, text)
 
     await conductor.suspend()
-    deliver, journal.deliver = (
-        journal.deliver,
-        lambda event: deliver(event) if event["type"] == "rewound" else None,
-    )
-    try:
-        changes = await conductor.timeline.rewind(command["checkpoint"])
-    finally:
-        journal.deliver = deliver
+    changes = await conductor.timeline.rewind(command["checkpoint"])
     session.describe(
         status="interrupted" if session.unfinished else "success", summary=f"Rewound to {mark['label']}"
     )

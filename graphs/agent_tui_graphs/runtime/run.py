@@ -20,6 +20,8 @@ from agent_tui_graphs.runtime.timeline import Timeline
 from agent_tui_graphs.runtime.topology import topology
 from agent_tui_graphs.runtime.translate import Translator, explain
 
+CANCEL_SECONDS = 5  # after which a node that ignores its cancellation is left behind
+
 
 class Run:
     def __init__(
@@ -59,13 +61,13 @@ class Run:
         tasks = [main, *self.session.tasks.values()]
         for task in tasks:
             task.cancel()
-        await asyncio.wait(tasks)
+        await asyncio.wait(tasks, timeout=CANCEL_SECONDS)
         self.session.tasks.clear()
         self.debugger.go()
         self.journal.sweep("waiting" if ending["status"] == "waiting" else "cancelled")
         if ending["status"] != "waiting":
             self.session.withdraw_approvals()
-            self.turn["answers"].clear()
+            self.approvals.forget_all()
         spent = self.journal.standing.spent | {"waiting": self._clock.waited}
         ending["spent"] = {name: round(seconds, 3) for name, seconds in spent.items()}
         return ending

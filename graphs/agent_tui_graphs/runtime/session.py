@@ -11,6 +11,7 @@ from typing import IO, Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from agent_tui_agents.events import Answer, Decision
+from agent_tui_agents.settings.folders import private
 from agent_tui_agents.state import Entry
 from agent_tui_graphs.protocol.events import Status
 from agent_tui_graphs.protocol.queries import SessionInfo
@@ -74,6 +75,8 @@ class Session:
             status: Status = "waiting" if self.journal.standing.approvals else "failed"
             self.journal.emit({"type": "session_finished", "status": status, "summary": INTERRUPTED})
             self.describe(status="waiting" if status == "waiting" else "interrupted", summary=INTERRUPTED)
+        elif self.info and self.info["status"] in ("running", "interrupted"):
+            self.describe(status="interrupted")  # or it would be listed as running while it is open
 
     def store(self, title: str, workspace: Path, graph: str) -> None:
         if self.info:
@@ -92,8 +95,8 @@ class Session:
             "updated": now,
         }
         try:
-            self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
-            self.folder.mkdir(0o700, exist_ok=True)
+            for folder in (self.folder.parent, self.folder):
+                private(folder)
             self._lock = self._lock or sessions.lock(self.id)
             self.journal.log = self.journal.log or sessions.open_log(self.id)
             sessions.write_info(info)
@@ -111,7 +114,7 @@ class Session:
                 sessions.write_info(self.info)
 
     def save_turn(self) -> None:
-        self.log.add(("note", "turn", self.turn))
+        self.journal.keep("note", "turn", self.turn)
 
     def resolve(self, approval: str, decision: Decision | Literal["withdrawn"], text: str = "") -> None:
         asked: Mapping[str, Any] = self.journal.standing.approvals[approval]

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -22,6 +22,7 @@ class Mark(TypedDict):
     time: float
     seq: int
     position: int  # in the history of the workspace's files
+    thread: NotRequired[str]
     namespace: str
     path: list[str]
     next: list[str]
@@ -64,7 +65,7 @@ class Timeline:
         if checkpoint and not in_background and log.last("mark", checkpoint, log.view) is None:
             names = list(dict.fromkeys([task["name"], *siblings]))
             label = " › ".join([*path, ", ".join(names)])
-            self.mark(label, checkpoint, namespace=where, path=path, next=names)
+            self.mark(label, checkpoint, thread=thread, namespace=where, path=path, next=names)
 
     def checkpoints(self) -> list[CheckpointInfo]:
         if not self._session.info:
@@ -98,6 +99,12 @@ class Timeline:
                     return record, self._session.log.value(record)
         raise UsageError(f"This session has no checkpoint {checkpoint!r}.")
 
+    def graph_at(self, checkpoint: str) -> str | None:
+        """The graph whose run reached a checkpoint."""
+        record, log = self.find(checkpoint)[0], self._session.log
+        turn = log.last("note", "turn", log.view_at(record.branch, record.tick))
+        return turn["graph"] if turn else None
+
     async def preview(self, checkpoint: str) -> Changes:
         return await asyncio.to_thread(self._harness.history.changes, self.find(checkpoint)[1]["position"])
 
@@ -105,8 +112,9 @@ class Timeline:
         """Files go first: if the process dies between the two, the same rewind finishes the job."""
         record, mark = self.find(checkpoint)
         log, journal = self._session.log, self._session.journal
-        newest = log.last("mark", None, log.view)
-        if newest["seq"] != journal.seq or newest["position"] != self._harness.history.position():
+        journal.flush()
+        just_rewound = (log.last("event", "", log.view) or {}).get("type") == "rewound"
+        if log.last("mark", None, log.view)["seq"] != journal.seq and not just_rewound:
             self.mark("Where this branch was left")
         changes = await asyncio.to_thread(self._harness.history.restore, mark["position"])
         log.fork(record)

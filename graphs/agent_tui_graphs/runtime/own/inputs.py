@@ -54,7 +54,8 @@ def _field(annotation: Any, enforced: bool = False, default: Any = None, about: 
 
 def form(fields: dict[str, Field]) -> dict[str, Any] | None:
     """A declared field is asked for, with an empty value filled in, unless that value would be no text."""
-    properties, required, definitions = {}, [], {}
+    properties, required = {}, []
+    definitions: dict[str, Any] = {}
     for name, field in fields.items():
         properties[name] = schema = dict(field.schema)
         definitions |= schema.pop("$defs", {})

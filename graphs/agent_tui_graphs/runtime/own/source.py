@@ -110,7 +110,7 @@ def _from_config(name: str, root: Path, key: str, python: str) -> Source:
 def _interpreter(given: str, root: Path) -> str:
     """Links stay unresolved: an environment's `python` is a link out of it."""
     if given:
-        path = Path(given).expanduser()
+        path = Path(given)
         found = shutil.which(path / "bin" / "python" if path.is_dir() else path)
         if not found:
             raise UsageError(f"--python {given}: there is no such program or environment.")
