@@ -236,7 +236,7 @@ class Desk:
             self.conductor.resume(self.program, await self._model_for_run())
 
     async def _return_to(self, graph: str | None, command: Command) -> None:
-        """Loads the graph that `command` needs. If that takes a new process, the command is repeated there."""
+        """Loads the graph that `command` needs. If that takes a new process, it is repeated there."""
         if graph and graph != self.program.name:
             try:
                 await self._change(with_flags(self.setup.launch, {"graph": graph}))

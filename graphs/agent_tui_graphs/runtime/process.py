@@ -3,7 +3,7 @@
 import gc
 
 if __name__ == "__main__":
-    gc.disable()  # imports make no garbage, and looking for it takes a tenth of the start-up time
+    gc.disable()  # imports make little garbage, and looking for it slows them
 
 import asyncio
 import json
@@ -23,6 +23,7 @@ from agent_tui_graphs.protocol.child import GRACE_SECONDS
 from agent_tui_graphs.runtime.engine import Engine
 from agent_tui_graphs.runtime.launching import Restart, Setup
 from agent_tui_graphs.runtime.own.source import Source, check_interpreter
+from agent_tui_graphs.runtime.startup import skip_unused_imports
 
 OUTPUT_LIMIT = 1_000_000  # bytes kept of what one run prints
 THREADS = 64  # a node that is a plain function keeps one while it waits for a model, or is paused
@@ -58,6 +59,8 @@ class Process:
         self._source = source
         if source:
             os.chdir(source.root)
+        else:
+            skip_unused_imports()
 
     def started(self) -> None:
         gc.freeze()
