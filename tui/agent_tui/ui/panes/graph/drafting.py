@@ -1,21 +1,14 @@
 """Turns one deal of boxes into a diagram: places them, wires them, and says how cluttered it is."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from agent_tui.ui.panes.folds.graph import START
 from agent_tui.ui.panes.graph.meshes import between_peers, hubs_on_top
 from agent_tui.ui.panes.graph.placing import Chain, place
-from agent_tui.ui.panes.graph.shapes import (
-    Box,
-    BoxStyle,
-    Cell,
-    Diagram,
-    Link,
-    Net,
-)
-from agent_tui.ui.panes.graph.wiring import bundle, choose_columns, stack_tracks, trace
+from agent_tui.ui.panes.graph.shapes import Box, BoxStyle, Cell, Diagram, Link, Net
+from agent_tui.ui.panes.graph.wiring import Crowded, bundle, choose_columns, stack_tracks, trace
 
 
 def _chain_up(boxes: dict[str, Box], links: list[Link]) -> tuple[list[list[Chain]], list[Link]]:
@@ -43,6 +36,17 @@ def _chain_up(boxes: dict[str, Box], links: list[Link]) -> tuple[list[list[Chain
 
 
 def draft(boxes: dict[str, Box], links: list[Link], style: BoxStyle, room: int, outside: bool) -> Diagram:
+    spacing = 2  # columns of a box for each line that meets it
+    while True:
+        try:
+            return _draft(boxes, links, style, room, outside, spacing)
+        except Crowded:
+            spacing *= 2
+
+
+def _draft(
+    boxes: dict[str, Box], links: list[Link], style: BoxStyle, room: int, outside: bool, spacing: int
+) -> Diagram:
     links = hubs_on_top(links, boxes)
     rows, direct = _chain_up(boxes, [link for link in links if not link.hub])
     bundles = bundle([link for link in links if link.needs_line and link not in direct], boxes)
@@ -56,6 +60,10 @@ def draft(boxes: dict[str, Box], links: list[Link], style: BoxStyle, room: int, 
             for pin in net.pins[1:]:
                 pulls[pin.box].append(net.pins[0].box)
                 pulls[net.pins[0].box].append(pin.box)
+    meetings = Counter((pin.box, pin.under) for nets in channels.values() for net in nets for pin in net.pins)
+    for (box, _), count in meetings.items():
+        if box.name:
+            box.width = max(box.width, spacing * count + 1)
     place(rows, pulls, style, room, outside)
     everything = [box for row in rows for chain in row for box in chain]
     left = min(box.x for box in everything)

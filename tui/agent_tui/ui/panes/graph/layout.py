@@ -7,14 +7,7 @@ from agent_tui.ui.panes.folds.graph import END, START
 from agent_tui.ui.panes.graph.drafting import draft
 from agent_tui.ui.panes.graph.meshes import find_meshes
 from agent_tui.ui.panes.graph.rows import Dealer, Rows
-from agent_tui.ui.panes.graph.shapes import (
-    Box,
-    BoxStyle,
-    Diagram,
-    Edges,
-    merge_edges,
-)
-from agent_tui.ui.panes.graph.wiring import Crowded
+from agent_tui.ui.panes.graph.shapes import Box, BoxStyle, Diagram, Edges, merge_edges
 
 COMPACT = BoxStyle(height=3, gap=1, reach=3)
 BARE = BoxStyle(height=1, gap=1, reach=3)
@@ -28,7 +21,7 @@ STYLE_COSTS = {  # roomiest first, each with the clutter that it must save to be
 }
 OVERFLOW = 1000  # the least that not fitting costs
 MOST_DEALS = 8  # for each style
-EFFORT = 600  # nodes and links drawn for each style, and again to improve the winner
+EFFORT = 25_000  # cells drawn in all attempts, after which the best so far is taken
 
 
 def lay_out(labels: Mapping[str, int], edges: Edges, width: int, height: int, bare: bool = False) -> Diagram:
@@ -54,30 +47,29 @@ class _Search:
     def __init__(self, labels: Mapping[str, int], edges: Edges, width: int, height: int) -> None:
         self.labels, self.width, self.height = labels, width, height
         self.dealer, self.links = Dealer(labels, edges), find_meshes(merge_edges(edges))
-        self.tries = max(2, EFFORT // (len(labels) + len(self.links)))
+        self.effort = EFFORT
 
     def _widths(self, style: BoxStyle) -> dict[str, int]:
         return {name: _box_width(name, label, style) for name, label in self.labels.items()}
 
+    def _worth_improving(self, attempt: Attempt) -> bool:
+        return self.effort > 0 and attempt.diagram.clutter > len(self.labels)
+
     def _attempt(self, rows: Rows, style: BoxStyle) -> Attempt:
         first = self._judge(rows, style, outside=False)
-        if first.diagram.clutter <= len(self.labels) or max(self._spans(rows), default=0) < 2:
+        if not self._worth_improving(first) or max(self._spans(rows), default=0) < 2:
             return first
         return min(first, self._judge(rows, style, outside=True), key=lambda attempt: attempt.cost)
 
     def _judge(self, rows: Rows, style: BoxStyle, outside: bool) -> Attempt:
         widths = self._widths(style)
-        while True:
-            boxes = {
-                name: Box(name, index, widths[name], _box_height(name, style))
-                for index, row in enumerate(rows)
-                for name in row
-            }
-            try:
-                diagram = draft(boxes, self.links, style, self.width, outside)
-                break
-            except Crowded as crowded:
-                widths[crowded.box.name] += 4
+        boxes = {
+            name: Box(name, index, widths[name], _box_height(name, style))
+            for index, row in enumerate(rows)
+            for name in row
+        }
+        diagram = draft(boxes, self.links, style, self.width, outside)
+        self.effort -= sum(map(len, diagram.routes.values())) + 10 * len(boxes)
         excess = 5 * max(0, diagram.width - self.width) + max(0, diagram.height - self.height) / 2
         return Attempt(diagram.clutter + (OVERFLOW + excess if excess else 0), rows, diagram)
 
@@ -92,14 +84,16 @@ class _Search:
             deals = [rows for rows in deals if _least_height(rows, style) <= self.height]
         # Drawing is the slow part, so it is kept for the deals in which few lines pass a row.
         deals.sort(key=lambda rows: sum(span - 1 for span in self._spans(rows) if span))
-        return [self._attempt(rows, style) for rows in deals[: min(self.tries, MOST_DEALS)]]
+        attempts: list[Attempt] = []
+        for rows in deals[:MOST_DEALS]:
+            if self.effort > 0 or not (attempts or must_fit):
+                attempts.append(self._attempt(rows, style))
+        return attempts
 
     def improve(self, best: Attempt) -> Attempt:
         """While the picture is tangled, keeps any move of one node that helps."""
         nudges = self.dealer.nudges(best.rows)
-        for _ in range(self.tries):
-            if best.diagram.clutter <= len(self.labels) or (rows := next(nudges, None)) is None:
-                break
+        while self._worth_improving(best) and (rows := next(nudges, None)):
             attempt = self._attempt(rows, best.diagram.style)
             if attempt.cost < best.cost:
                 best, nudges = attempt, self.dealer.nudges(rows)

@@ -29,7 +29,7 @@ class GraphPane(Pane):
         Binding("down,j", "move(0, 1)", "Select the node below", show=False),
         Binding("enter", "inspect", "inspect"),
         Binding("space", "open", "open"),
-        Binding("backspace", "leave", "back"),
+        Binding("backspace", "leave", "out"),
         Binding("b", "breakpoint", "break"),
         Binding("f", "follow", "follow"),
         Binding("r", "retry", "Retry the node that failed", show=False),

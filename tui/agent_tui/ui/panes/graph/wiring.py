@@ -11,9 +11,6 @@ from agent_tui.ui.panes.graph.shapes import Box, BoxStyle, Cell, Link, Net, Pin
 class Crowded(Exception):
     """A box is too narrow for all the lines that meet it."""
 
-    def __init__(self, box: Box) -> None:
-        self.box = box
-
 
 @dataclass
 class Bundle:
@@ -100,7 +97,7 @@ def choose_columns(nets: list[Net]) -> None:
         for pin in net.pins:
             free = [x for x in pin.box.ports if owners.get(x, net) is net and (x, pin.under) not in used]
             if not free:
-                raise Crowded(pin.box)
+                raise Crowded
             wish = pin.x
             pin.x = min(free, key=lambda x: abs(x - wish) + 1.5 * _hemmed_in(x, net, owners))
             owners[pin.x] = net
