@@ -167,7 +167,7 @@ class Desk(Screen[None], inherit_bindings=False):
         stage = self.stage
         todos = stage.conversation.transcript.todos
         done = sum(todo["status"] == "done" for todo in todos)
-        stage.todos.show(*bars.checklist(todos if self.activity.running or done < len(todos) else []))
+        stage.todos.show(*bars.checklist(todos if self.activity.running or self.activity.unfinished else []))
         if (title := f"To do · {done} of {len(todos)} done") != stage.todos.border_title:
             stage.todos.border_title = title
         if stage.approval.present(self._waiting()) or before != self._layout_facts():
@@ -214,7 +214,7 @@ class Desk(Screen[None], inherit_bindings=False):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """The prompt keeps the keys that it has a use for."""
-        if self.focused is not self.stage.prompt:
+        if action != "do" or self.focused is not self.stage.prompt:
             return True
         return not self.stage.prompt.wants(ACTIONS[str(parameters[0])].key)
 

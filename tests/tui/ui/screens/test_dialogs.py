@@ -114,11 +114,15 @@ async def test_the_repair_form_checks_its_fields():
 
 
 async def test_a_users_graph_is_marked_as_outside_the_gate_and_gets_a_form():
-    schema = {"properties": {"steps": {"type": "integer"}}, "required": ["steps"]}
+    schema = {
+        "properties": {"steps": {"type": "integer", "description": "[/x] steps"}},
+        "required": ["steps"],
+    }
     async with running(RecordingLink(READY | {"own_graph": True, "input_schema": schema}, OPENED)) as ui:
         assert "outside the gate" in ui.lines[0]
         await ui.send("go")
         await ui.see("steps *")
+        assert "[/x] steps" in ui.text
         await ui.press("3", "enter")
         assert ui.link.sent == [{"type": "send", "text": "go", "input": {"steps": 3}}]
 

@@ -22,7 +22,7 @@ async def test_one_key_answers(keys, decision):
     async with running() as ui:
         await ui.emit(STARTED, approval())
         await ui.armed()
-        assert "coder asks to edit cart.py  +1 −1" in ui.text
+        assert "coder asks to edit cart.py" in ui.text
         assert "41 + tax = round(sum(ts), 2)" in ui.text
         assert ui.app.title.startswith("? waiting")
         await ui.press(*keys.split())

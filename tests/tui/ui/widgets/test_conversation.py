@@ -34,6 +34,7 @@ async def test_outside_text_stays_text_everywhere():
     odd = "[/x] [@click=app.quit]a[/] \x1b[2J\u202e"
     async with running(size=(200, 60)) as ui:
         await ui.emit(
+            STARTED,
             {"type": "user_message", "message": odd, "steering": False},
             said(odd) | {"role": odd},
             TOOL | {"tool": odd, "args": {}},

@@ -14,13 +14,13 @@ Mood = Literal["plain", "busy", "good", "bad", "warning"]
 
 _MOODS: dict[str, Mood] = {"info": "plain", "warning": "warning", "error": "bad"}
 _DECISIONS = {
-    "approve": "approved",
-    "reject": "rejected",
-    "edit": "edited",
-    "always": "always allowed",
-    "respond": "answered",
-    "accept": "accepted",
-    "withdrawn": "withdrawn",
+    "approve": "you approved",
+    "reject": "you rejected",
+    "edit": "you edited it",
+    "always": "you chose to",
+    "respond": "you answered",
+    "accept": "you accepted",
+    "withdrawn": "not answered",
 }
 _MAIN_ARGUMENTS = ("command", "pattern", "path", "query", "expression", "url", "question")
 
@@ -148,9 +148,11 @@ class Transcript:
         if asked := self._asked.pop(event["id"], None):
             decision, text = event["decision"], event.get("text", "")
             block = Block("step", asked["preview"], title=_DECISIONS[decision], language=asked["language"])
-            block.role, block.subject = asked.get("role", ""), asked.get("message", "")
-            block.mood = "warning" if decision in ("reject", "withdrawn") else "plain"
-            block.result = "" if decision == "edit" else text
+            block.role = asked.get("role", "")
+            if decision in ("reject", "withdrawn"):  # otherwise the next step says what it was
+                block.subject, block.result, block.mood = f"({asked.get('message', '')})", text, "warning"
+            elif decision != "edit":
+                block.subject = asked["choices"].get("always", "") if decision == "always" else text
             self._add(block)
 
     def _finish(self, event: SessionFinished) -> None:

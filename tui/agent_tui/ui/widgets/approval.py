@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -56,7 +57,7 @@ class ApprovalBox(Widget, can_focus=True):
         self._quiet_at = 0.0
         self._edited: dict[str, str] = {}  # kept in case the engine refuses an edit
         self._timer: Timer | None = None
-        self._title, self._waiting, self._width = "", 0, 0
+        self._waiting = self._width = 0
 
     def compose(self) -> ComposeResult:
         yield self.preview
@@ -74,7 +75,6 @@ class ApprovalBox(Widget, can_focus=True):
             self.give_up_focus()
             self._choices = choices(request) if request else []
             self._parts = document(request["preview"], request["language"]) if request else []
-            self._title = _title(request) if request else ""
             self._after(0, self.take_focus)
         return True
 
@@ -82,16 +82,22 @@ class ApprovalBox(Widget, can_focus=True):
         """Lays the box out at this outer width, and says how many rows it would like."""
         if self.request is None:
             return 0
-        title = f"{self._title} · 1 of {self._waiting}" if self._waiting > 1 else self._title
-        fits = Text(title).cell_len <= width - 6
-        self.border_title = Content(title if fits else f"{self._waiting} waiting for you")
-        parts = self._parts if fits else [lambda w: wrap(Text(self._title, BOLD), w), *self._parts]
+        title = one_line(self.request.get("message", "Waiting for you"))
+        heading = self.border_title = Content(
+            f"1 of {self._waiting} · {title}" if self._waiting > 1 else title
+        )
+        parts = self._parts
+        if heading.cell_length > width - 6 and self.request["language"] != "bash":  # which repeats its title
+            parts = [partial(wrap, Text(title, BOLD)), *parts]
         self.preview.show_parts(parts, keep_place=bool(self._width))
         self._width = width - 4
         self._draw_buttons()
         rows = sum(len(part(self._width - 1)) for part in parts[:most])
         wanted = rows + len(self.buttons.lines) + 2
-        self.border_subtitle = "↑↓ scroll · f2 enlarge" if wanted > most else None
+        hints = ["type below, or tab to choose"] * self.takes_words + ["↑↓ scroll · f2 enlarge"] * (
+            wanted > most
+        )
+        self.border_subtitle = " · ".join(hints) or None
         return min(wanted, max(most, len(self.buttons.lines) + 3))
 
     def _draw_buttons(self) -> None:
@@ -220,15 +226,6 @@ class ApprovalBox(Widget, can_focus=True):
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
         self._draw_buttons()
-
-
-def _title(request: ApprovalRequested) -> str:
-    title = one_line(request.get("message", "")) or "Waiting for you"
-    if request["language"] == "diff":
-        from agent_tui.ui.render.diff import tally
-
-        return f"{title}  {tally(safe(request['preview']))}"
-    return title
 
 
 def _suffix(request: ApprovalRequested) -> str:

@@ -2,12 +2,15 @@
 
 from rich.text import Text
 from textual import events
+from textual.binding import BindingsMap
+from textual.content import Content
 from textual.message import Message
 from textual.widgets import TextArea
 
 from agent_tui.ui.text import masked
 
 NEW_LINE = ("shift+enter", "alt+enter", "ctrl+j")
+_EDITING_KEYS = BindingsMap(TextArea.BINDINGS).key_to_bindings
 
 
 class Field(TextArea):
@@ -17,7 +20,7 @@ class Field(TextArea):
             self.text = text
 
     def __init__(self, text: str = "", *, placeholder: str = "", id: str | None = None) -> None:
-        super().__init__(text, placeholder=placeholder, id=id, highlight_cursor_line=False)
+        super().__init__(text, placeholder=Content(placeholder), id=id, highlight_cursor_line=False)
         self.cursor_blink = False
         self.match_cursor_bracket = False
 
@@ -48,10 +51,8 @@ class Field(TextArea):
     async def on_key(self, event: events.Key) -> None:
         if not self.handle(event.key):
             # Left to bubble, a Backspace would be overtaken by the letters typed just after it.
-            active = None if event.is_printable else self.screen.active_bindings.get(event.key)
-            if not (
-                active and active.node is self and await self.app.run_action(active.binding.action, self)
-            ):
+            bindings = _EDITING_KEYS.get(event.key)
+            if not (bindings and await self.app.run_action(bindings[0].action, self)):
                 return
         event.stop()
         event.prevent_default()
