@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from camera import save_film, save_still
-from terminal import Terminal
+from terminal import Spoilt, Terminal
 
 USUAL, WIDE = (120, 35), (168, 44)
 FRAME_MILLISECONDS = 300
@@ -76,7 +76,7 @@ def overview(studio: Studio) -> None:
             terminal.enter(task)
             terminal.finish()
             if empty in terminal.text:
-                raise SystemExit(f"The supervisor gave this to another member. Run the scene again: {task}")
+                raise Spoilt(f"The supervisor gave this to another member: {task}")
         terminal.enter(EDIT)
         terminal.settle()
         terminal.press("\t", "\t", "backspace")
@@ -90,7 +90,7 @@ def approval(studio: Studio) -> None:
         terminal.enter(EDIT)
         terminal.settle()
         if not terminal.waiting:
-            raise SystemExit(f"The model proposed no edit. Run the scene again:\n{terminal.text}")
+            raise Spoilt(f"The model proposed no edit:\n{terminal.text}")
         studio.keep(terminal, "approval")
         terminal.finish()
         terminal.film = None
@@ -106,6 +106,8 @@ def pattern(graph: str, pane: str, task: str, *options: str) -> Callable[[Studio
     def scene(studio: Studio) -> None:
         with studio.app("-g", graph, *options, task) as terminal:
             terminal.finish()
+            if "appear here" in terminal.text or "branch out here" in terminal.text:
+                raise Spoilt(f"The pane stayed empty:\n{terminal.text}")
             studio.keep_pane(terminal, pane)
 
     return scene
@@ -130,8 +132,15 @@ def main() -> None:
     if unknown := set(options.scenes) - set(SCENES):
         parser.error(f"no scene {', '.join(unknown)}; choose from {', '.join(SCENES)}")
     options.out.mkdir(parents=True, exist_ok=True)
+    spoilt = []
     for name in options.scenes or SCENES:
-        SCENES[name](Studio(options.model, options.out))
+        try:
+            SCENES[name](Studio(options.model, options.out))
+        except Spoilt as reason:
+            print(f"{name}: {reason}", flush=True)
+            spoilt.append(name)
+    if spoilt:
+        raise SystemExit(f"Run these scenes again: {' '.join(spoilt)}")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,10 @@ PATIENCE = 900  # seconds for anything to happen
 MOST_FRAMES = 80
 
 
+class Spoilt(Exception):
+    """The run gave no picture worth keeping."""
+
+
 class Terminal:
     def __init__(self, home: Path, arguments: list[str], size: tuple[int, int]) -> None:
         self.screen = pyte.Screen(*size)
@@ -30,12 +34,13 @@ class Terminal:
             "TERM": "xterm-256color",
             "COLORTERM": "truecolor",
             "LANG": "C.UTF-8",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # their warnings would name local paths
             "OLLAMA_HOST": os.environ.get("OLLAMA_HOST", ""),
         }
         self._app = pexpect.spawn(
             str(programs / "agent-tui"), arguments, cwd=home / "shop", env=environment, dimensions=size[::-1]
         )
-        self.until(lambda: "○ ready" in self.text)
+        self.until(lambda: "○ ready" in self.text or self.busy or self.waiting)
 
     @property
     def text(self) -> str:
@@ -58,7 +63,7 @@ class Terminal:
         except pexpect.TIMEOUT:
             pass
         except pexpect.EOF:
-            raise SystemExit(f"The app ended early:\n{self.text.strip()}") from None
+            raise Spoilt(f"The app ended early:\n{self.text.strip()}") from None
         if self.film is not None and time.monotonic() - self._filmed > self._frame_seconds:
             self._filmed = time.monotonic()
             self.film.append(self.picture())
@@ -70,7 +75,7 @@ class Terminal:
         deadline = time.monotonic() + PATIENCE
         while not condition():
             if time.monotonic() > deadline:
-                raise SystemExit(f"Nothing happened for {PATIENCE} s. The screen:\n{self.text}")
+                raise Spoilt(f"Nothing happened for {PATIENCE} s. The screen:\n{self.text}")
             self._read()
 
     def rest(self, seconds: float = 0.6) -> None:
@@ -100,7 +105,7 @@ class Terminal:
 
     def picture(self) -> Image.Image:
         if any(path in self.text for path in self._private):
-            raise SystemExit(f"A local path is on the screen. Run this scene again:\n{self.text}")
+            raise Spoilt(f"A local path is on the screen:\n{self.text}")
         return photograph(self.screen)
 
     def close(self) -> None:

@@ -115,7 +115,8 @@ class GraphPane(Pane):
     def _hint(self) -> str:
         node = self.level.nodes.get(self.selected)
         if node and node.status == "error":
-            return f"{display_name(self.selected)} failed · enter traceback · r retry"
+            keys = "enter says why · r retries" if self.has_focus else "f5 retries"
+            return f"{display_name(self.selected)} failed · {keys}"
         if node and self.has_focus and node.seconds:
             figures = f"{plural(len(node.visits), 'visit')} · {duration(node.seconds)}"
             return f"{display_name(self.selected)} · {figures}"
