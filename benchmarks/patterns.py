@@ -138,7 +138,7 @@ def random_scores(search):
 async def game24(args):
     results = defaultdict(list)
     for row in list(csv.DictReader(args.file.read_text().splitlines()))[args.window]:
-        numbers = {key.lower(): value for key, value in row.items()}["puzzles"].split()
+        numbers = row["puzzle"].split()
         task = f"Use {', '.join(numbers)}, each exactly once, with + - * / to make 24. Give the expression."
         trials = {"One call": await plain(Trial(), task + STEPWISE, limit=600)}
         for name, scoring in (

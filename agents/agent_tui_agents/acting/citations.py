@@ -9,19 +9,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from agent_tui_agents.context.wording import NUMBER, stems
+
 UNSUPPORTED = "[unsupported]"
 NEARBY_LINES = 6
 _CITATION = re.compile(r" ?\[([^\[\]\n]+?:\d+(?:-\d+)?|https?://[^\]\s]+)\](?!\()")
 _CLAIM = re.compile(r"\S.*?(?:[.!?](?: ?\[[^\[\]\n]+\])*(?=\s|$)|[。！？]|$)")
 _CODE_NAME = re.compile(r"\b\w+_\w+|\b[a-z]+[A-Z]\w*|\w+(?=\()", re.ASCII)
-_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?", re.ASCII)
-_COMMON = frozenset(
-    re.findall(
-        r"\w+",
-        "the and for are was has have that this with from its into which when then than will can not but "
-        "file line code use used uses using set value function default defined called name named",
-    )
-)
 
 
 @dataclass(frozen=True)
@@ -32,7 +26,7 @@ class _Line:
 
     @cached_property
     def words(self) -> set[str]:
-        return _words(self.text)
+        return stems(self.text)
 
 
 def cite(answer: str, sources: Mapping[str, str], mark: bool) -> str:
@@ -59,15 +53,15 @@ def _check(cited: str, lines: list[_Line], mark: bool) -> str:
 
 def _support(claim: str, lines: list[_Line]) -> str:
     claim = re.sub(r"\blines? \d+(-\d+)?|^\d+[.)]", "", claim, flags=re.IGNORECASE)
-    words, numbers, names = _words(claim), set(_NUMBER.findall(claim)), _CODE_NAME.findall(claim)
+    words, numbers, names = stems(claim), set(NUMBER.findall(claim)), _CODE_NAME.findall(claim)
     best, best_score = "", 0.0
     for line in lines:
-        if not (direct := len(words & line.words) + len(numbers.intersection(_NUMBER.findall(line.text)))):
+        if not (direct := len(words & line.words) + len(numbers.intersection(NUMBER.findall(line.text)))):
             continue
         around = f"{line.source.rpartition(':')[0]} {line.around}"
-        if not numbers <= set(_NUMBER.findall(around)) or not all(name in around for name in names):
+        if not numbers <= set(NUMBER.findall(around)) or not all(name in around for name in names):
             continue
-        shared = len(words & _words(around)) + len(numbers)
+        shared = len(words & stems(around)) + len(numbers)
         needed = 1 if names or numbers else max(2, len(words) / 3)
         if shared >= needed and direct + shared / 2 > best_score:
             best, best_score = line.source, direct + shared / 2
@@ -86,10 +80,3 @@ def _lines(source: str, text: str) -> list[_Line]:
         for index, row in enumerate(rows)
         if row.strip()
     ]
-
-
-def _words(text: str) -> set[str]:
-    """The starts of Latin words, and pairs of letters in other scripts, so that endings do not matter."""
-    latin = (word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text))
-    pairs = re.findall(r"(?=([^\W\x00-\x7f]{2}))", text)
-    return {word.removesuffix("s")[:5] for word in latin if word not in _COMMON}.union(pairs)

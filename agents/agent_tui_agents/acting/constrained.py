@@ -1,10 +1,10 @@
 """Chooses steps under a schema that holds only what is legal now. This works on any model."""
 
 import re
-from collections import Counter
 
+from agent_tui_agents.acting import passages
 from agent_tui_agents.acting.turn import Choice, Turn
-from agent_tui_agents.context.prompt import Message, in_their_language
+from agent_tui_agents.context.prompt import Message, in_their_language, stack
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.gate.arguments import signature
 from agent_tui_agents.models.chat import LONGEST_REPLY, decide, write
@@ -13,7 +13,6 @@ from agent_tui_agents.state import ToolCall
 from agent_tui_agents.tools.base import Args, Param, Tool
 
 ANSWER = "answer"
-MOST_LINES_OFFERED = 300
 
 
 def prompt(turn: Turn, *closing: str) -> list[Message]:
@@ -45,7 +44,11 @@ def closing_request(task: str) -> str:
 
 def _options(tool: Tool, turn: Turn) -> list[Schema]:
     if tool.name == "edit_file" and turn.model.small:
-        return _edit_options(turn)
+        offered = passages.lines_to_offer(turn.state["task"], turn.state.get("sources", {}))
+        return [
+            record(tool=one_of([tool.name]), path=one_of([path]), old=one_of(lines))
+            for path, lines in offered.items()
+        ]
     properties = {"tool": one_of([tool.name])}
     for name, param in tool.params.items():
         # A small model fills in every option that it is given, and `unsandboxed` is no default.
@@ -65,19 +68,23 @@ def _value(param: Param, turn: Turn) -> Schema:
     return {"type": param.type}
 
 
-def _edit_options(turn: Turn) -> list[Schema]:
-    """A small model cannot copy text exactly, so it picks the line to replace from what it has read."""
-    lines: dict[str, Counter[str]] = {}
-    for source, text in turn.state.get("sources", {}).items():
-        if "://" not in source:
-            found = Counter(line.strip() for line in text.split("\n") if line.strip())
-            path = source.rpartition(":")[0]
-            lines[path] = lines.pop(path, Counter()) | found
-    return [
-        record(tool=one_of(["edit_file"]), path=one_of([path]), old=one_of(unique), new={"type": "string"})
-        for path, counts in list(lines.items())[-3:]
-        if (unique := [line for line, count in counts.items() if count == 1][-MOST_LINES_OFFERED:])
-    ]
+async def _rewrite(turn: Turn, path: str, line: str) -> Args:
+    old = new = passages.passage_around(path, line, turn.state["sources"])
+    request = (
+        f"Here is part of {path}:\n```\n{old}\n```\n{turn.state['task'][:400]}\n"
+        "Reply with this part, changed as I asked, in a code block."
+    )
+    for temperature in (0, 0.7, 1):
+        reply = await write(
+            turn.role.name,
+            stack(turn.state, request),  # without its steps, which a small model would copy from
+            limit=len(old) + 400,
+            temperature=temperature,
+            enough=lambda text: text.count("```") > 1,
+        )
+        if not reply.cut and (new := passages.fitted(old, unfenced(reply.text))) != old:
+            break
+    return {"path": path, "old": old, "new": new}
 
 
 def _written_apart(tool: Tool, param: Param) -> bool:
@@ -86,6 +93,8 @@ def _written_apart(tool: Tool, param: Param) -> bool:
 
 async def _with_long_text(turn: Turn, tool: Tool, args: Args) -> Args:
     """A file's content comes out better as plain text than inside a JSON string."""
+    if tool.name == "edit_file" and turn.model.small:
+        return await _rewrite(turn, args["path"], args["old"])
     for name, param in tool.params.items():
         if _written_apart(tool, param):
             target = " ".join(map(str, args.values())) or tool.name

@@ -41,4 +41,14 @@ async def perform(
         update["seen"] = state.get("seen", {}) | seen
     if sources := outcome.get("sources"):
         update["sources"] = state.get("sources", {}) | sources
+    if name == "edit_file" and outcome["ok"]:
+        update["sources"] = _after_edit(state.get("sources", {}), outcome["args"])
     return update | {"steps": [*update.get("steps", []), step]}
+
+
+def _after_edit(sources: Mapping[str, str], edit: Mapping[str, str]) -> dict[str, str]:
+    """The next edit must start from the file as it now is."""
+    return {
+        source: text.replace(edit["old"], edit["new"], 1) if source.startswith(f"{edit['path']}:") else text
+        for source, text in sources.items()
+    }

@@ -4,6 +4,7 @@ prepare → model ⇄ tools
 """
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from langgraph.graph import END, START
 from langgraph.types import Send
 
 from agent_tui_agents.acting import constrained, native
+from agent_tui_agents.acting.looking import first_calls
 from agent_tui_agents.acting.report import account
 from agent_tui_agents.acting.turn import Turn, Working, allowed
 from agent_tui_agents.acting.work import perform
@@ -36,7 +38,7 @@ class State(Given, Working, total=False):
 
 def build(role: Role = AGENT) -> Builder:
     async def tools_of() -> dict[str, Tool]:
-        return allowed(role, await current().tools() | subagents.tools(role, build))
+        return allowed(role, await current().tools() | subagents.tools(role, subagent))
 
     async def turn_of(state: State) -> Turn:
         named = replace(role, name=state.get("member") or role.name)
@@ -55,9 +57,7 @@ def build(role: Role = AGENT) -> Builder:
         files = await asyncio.to_thread(current().workspace.files)
         named = named_files(task, files)
         if turn.model.small:
-            first = [ToolCall(tool="read_file", args={"path": path}) for path in named[:2]]
-            if not first and role.cites:
-                first = [ToolCall(tool="search", args={"query": task[:400]})]
+            first = await asyncio.to_thread(first_calls, turn, named)
             fresh["pending"] = [call for call in first if call["tool"] in turn.tools]
         return fresh | {"nearby": list(dict.fromkeys([*named, *likely_files(task, files, FILES_OFFERED)]))}
 
@@ -81,7 +81,7 @@ def build(role: Role = AGENT) -> Builder:
         name = state.get("member") or role.name
         return await perform(name, await tools_of(), call, state) | {"pending": rest}
 
-    async def subagent(state: Any) -> Update:
+    async def delegate(state: Any) -> Update:
         update = await perform(state["member"], await tools_of(), state["pending"][0], state)
         return update | {"pending": []}
 
@@ -101,8 +101,12 @@ def build(role: Role = AGENT) -> Builder:
     graph.add_conditional_edges("model", lambda s: proceed(s) if s["pending"] else END, [*acting, END])
     graph.add_conditional_edges("tools", lambda s: "tools" if s["pending"] else "model", ["tools", "model"])
     if delegates:
-        graph.add_node(subagent).add_edge("subagent", "model")
+        graph.add_node("subagent", delegate).add_edge("subagent", "model")
     return graph
+
+
+def subagent(tools: Sequence[str]) -> Any:
+    return build(Role("subagent", "Do this one task, then report the result.", tuple(tools))).compile()
 
 
 def _calls_natively(turn: Turn, state: State) -> bool:

@@ -1,29 +1,29 @@
 """Tools that hand work to another agent, which has its own context and at most its parent's tools."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from agent_tui_agents.errors import Stop, ToolError
 from agent_tui_agents.gate.ask import stable_id
 from agent_tui_agents.roles import CHANGING, OUTSIDE, READING, Role
 from agent_tui_agents.state import entry
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
-from agent_tui_graphs.patterns.state import Builder
 
 INHERITED = (*READING, *CHANGING, *OUTSIDE, "skill", "mcp_*")  # no `task`, so nesting stops here
 ACTIONS = ("check", "wait", "update", "cancel")
 
 
-def tools(parent: Role, build: Callable[[Role], Builder]) -> dict[str, Tool]:
+def tools(parent: Role, build: Callable[[Sequence[str]], Any]) -> dict[str, Tool]:
     async def start(args: Args, caller: Caller) -> Result:
         mine = INHERITED if parent.tools is None else parent.tools
         names = tuple(name for name in mine if name in INHERITED or name.startswith("mcp_"))
-        graph = build(Role("subagent", "Do this one task, then report the result.", names)).compile()
+        graph = build(names)
         name, task = f"subagent-{stable_id(args)[:4]}", args["description"]
         state = {"transcript": [entry("user", task)], "task": task, "member": name, "isolated": True}
         session = caller.harness.session
         if args.get("background"):
             if name not in session.subagents():
-                session.launch(name, graph, state | {"background": name})
+                session.launch(name, graph, state | {"background": name, "tools": list(names)})
             return Result(text=f"Started {name}. Use the subagent tool to wait for it.", summary=name)
         try:
             result = await graph.ainvoke(state)

@@ -30,7 +30,7 @@ async def test_a_wrong_sum_is_corrected_and_what_followed_is_pruned(ollama, work
     answer, seen = await think(workspace)
     assert seen["So 12 × 12 = 124."]["action"] == "calculate(12 * 12)"
     assert seen["It is 124."]["status"] == "pruned"
-    assert "That should be 144" in ollama.prompt(1)
+    assert "12 * 12 = 144, not 124" in ollama.prompt(1)
     assert answer.endswith("**Answer: 144**")
 
 

@@ -1,0 +1,34 @@
+"""The calls that code makes for a small model before its first step."""
+
+from contextlib import suppress
+
+from agent_tui_agents.acting.turn import Turn
+from agent_tui_agents.backends.text import Document
+from agent_tui_agents.backends.workspace import is_secret
+from agent_tui_agents.context.compaction import output_room
+from agent_tui_agents.context.wording import closest_lines
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.harness import current
+from agent_tui_agents.state import ToolCall
+
+LINES_BEFORE = 10
+
+
+def first_calls(turn: Turn, named: list[str]) -> list[ToolCall]:
+    """Reads the files that the task names or, for a role that works from the files, searches them."""
+    task = turn.state["task"][:400]
+    if named or not turn.role.searches:
+        return [_read(path, task, output_room(turn.model)) for path in named[:2]]
+    return [ToolCall(tool="search", args={"query": task})]
+
+
+def _read(path: str, task: str, room: int) -> ToolCall:
+    """A long file is opened where it has most in common with the task."""
+    call = ToolCall(tool="read_file", args={"path": path})
+    with suppress(ToolError, OSError):  # the call itself reports these
+        real = current().workspace.resolve(path)
+        text = "" if is_secret(path) or is_secret(real.name) else Document.read(real).text
+        request = task.replace(path, "").replace(real.name, "")
+        if len(text) > room and (close := closest_lines(request, text.split("\n"))):
+            call["args"] |= {"offset": max(1, close[0] + 1 - LINES_BEFORE), "limit": 3 * LINES_BEFORE}
+    return call
