@@ -21,6 +21,7 @@ ROLE = "developer"
 STRETCH = 900  # characters that are scanned before their doubts are tried
 NEW_CODE_PER_ATTEMPT = 1200
 SWAPS, DEPARTURES = 4, 3  # on the first visit to a stretch; each later one doubles the swaps
+GLANCE = 2, 1
 DEPARTURE_TOKENS = 60
 NEW_CODE_TOKENS = 200  # that a rewrite may add
 
@@ -65,7 +66,7 @@ class Developer:
         self.state, self.project, self.model = state, project, model
         self.failure = state["failure"]
         self.inquiries = dict(state["inquiries"])
-        self.satisfied = False  # set from outside, to end the attempt after the stretch in hand
+        self.satisfied = False  # set from outside, once a candidate has made progress
         editable = project.editable(state["command"])
         self.suspects = suspects(project, editable, state["task"], self.failure)
         self.tests = failing_tests(project, self.failure, editable) if self.failure else []
@@ -75,13 +76,15 @@ class Developer:
         """A large model is simply asked. A small one is scanned first, unless there is code to be added."""
         if self.model.small or self.state["attempt"] > 1:
             self._opening = await render(self.model, stack(self.state, prompts.situation(self.state)))
-        absent = not self.failure or self.failure["missing"] or self.failure["kind"] == "import"
+        failure, attempt = self.failure, self.state["attempt"]
         if not self.model.small:
             ways = [self._rewrites(1), self._doubts()]
-        elif absent or not self._opening:
-            ways = [self._imports(), self._rewrites(3), self._doubts()]
+        elif not failure or not self._opening or (failure["missing"] and not self.suspects[0].line):
+            ways = [self._rewrites(3), self._doubts()]
+        elif failure["missing"] or failure["kind"] == "import":
+            ways = [self._imports(), self._rewrites(1), self._doubts()]
         else:
-            ways = [self._doubts(), self._rewrites(min(self.state["attempt"] - 1, 2))]
+            ways = [self._doubts(), self._rewrites(min(attempt - 1, 2))]
         for way in ways:
             async for candidate in way:
                 yield candidate
@@ -97,22 +100,31 @@ class Developer:
             if not known:
                 allowance -= len(stretch.code) + 100
                 async with self._predictor(stretch) as predict:
-                    known = Inquiry(doubts=await scan(predict, stretch.rest, len(stretch.code)), visits=0)
-            elif rank > self.state["attempt"]:
+                    known = Inquiry(
+                        doubts=await scan(predict, stretch.rest, len(stretch.code)), visits=0, followed=0
+                    )
+            elif rank > 2 * self.state["attempt"]:
                 continue
-            self.inquiries[key] = Inquiry(doubts=known["doubts"], visits=known["visits"] + 1)
-            async for candidate in self._visit(stretch, known):
+            # Most of the lesser suspects are innocent, so at first each gets only a glance.
+            visits = known["visits"]
+            swaps, departures = GLANCE if rank and not visits else (SWAPS * 2**visits, DEPARTURES)
+            self.inquiries[key] = known | {"visits": visits + 1, "followed": known["followed"] + departures}
+            async for candidate in self._visit(stretch, known, swaps, departures):
                 yield candidate
 
-    async def _visit(self, stretch: Stretch, inquiry: Inquiry) -> AsyncIterator[Candidate]:
+    async def _visit(
+        self, stretch: Stretch, inquiry: Inquiry, most_swaps: int, departures: int
+    ) -> AsyncIterator[Candidate]:
         doubts, visits = inquiry["doubts"], inquiry["visits"]
         swaps = (stretch.candidate(swap(stretch.rest, doubt), stretch.explain(doubt)) for doubt in doubts)
         sound = [candidate for candidate in swaps if is_sound(candidate.edits, self.project, self.failure)]
-        for candidate in sound[: SWAPS * 2**visits]:
+        for candidate in sound[:most_swaps]:
             yield candidate
         places = list({doubt["at"]: doubt for doubt in reversed(doubts)}.values())
         places.sort(key=lambda doubt: -doubt["strength"])
-        for doubt in places[DEPARTURES * visits :][:DEPARTURES]:
+        for doubt in places[inquiry["followed"] :][:departures]:
+            if self.satisfied:
+                return
             start = stretch.rest[: doubt["at"]] + doubt["expected"]
             for rest in await self._depart(stretch, start, DEPARTURE_TOKENS, 0):
                 yield stretch.candidate(rest, stretch.explain(doubt))
@@ -153,8 +165,7 @@ class Developer:
     async def _imports(self) -> AsyncIterator[Candidate]:
         """Asked for a function, a small model forgets the import; so it is asked for that alone."""
         suspect = self.suspects[0]
-        if self.failure and self.failure["missing"] and suspect.line and self._opening:
-            name = self.failure["missing"]
+        if name := self.failure and self.failure["missing"]:
             question = f"Write only the line that imports `{name}`."
             prompt = prompts.situation(self.state) + prompts.listing(self.project, [suspect]) + question
             reply = await chat.write(

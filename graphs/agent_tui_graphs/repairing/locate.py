@@ -17,6 +17,7 @@ MOST_SUSPECTS = 16
 # What each kind of evidence adds to a region's score.
 IN_TRACEBACK, IN_TASK, IN_ERROR, IN_FAILING_TEST, IN_TEST_FILE = 3, 2, 2, 2, 0.5
 CALLEE_SHARE = 0.7
+FIELD_SHARE = 0.5  # a field or constant is less often wrong than a function
 CONSTRUCTORS = ("__init__", "__post_init__", "constructor", "initialize", "new")
 
 
@@ -34,7 +35,9 @@ def failing_tests(project: Project, failure: Failure, editable: Iterable[str]) -
     found = [
         Suspect(place["path"], region, place["line"])
         for place in failure["places"]
-        if place["path"] in checks and (region := _region_at_line(project, place["path"], place["line"]))
+        if place["path"] in project.sources
+        and (region := _region_at_line(project, place["path"], place["line"]))
+        and (place["path"] in checks or region in project.inline_tests(place["path"]))
     ]
     return list({(test.path, test.region): test for test in found}.values())
 
@@ -68,13 +71,13 @@ def suspects(project: Project, editable: list[str], task: str, failure: Failure 
         for region in project.regions(path) or [Region("", 0, 0, 0, 0)]:
             code = code_of(project, Suspect(path, region))
             topic = 0.4 * len(prose & _stems(region.name)) + 0.02 * len(prose & _stems(code))
-            named = max(clues.get(name, 0) for name in _names(region))
+            named = max(clues.get(name, 0) for name in _names(region)) * (1 if "(" in code else FIELD_SHARE)
             scores[path, region] = (
                 nearness * named + topic + 0.01 * clues.get(stem, 0) + 0.01 * bool(region.name)
             )
 
     lines: dict[tuple[str, Region], int] = {}
-    for place in _innermost_first(places, {test.path for test in tests}, set(files)):
+    for place in _innermost_first(places, {test.path for test in tests} - {*files}, set(files)):
         if region_hit := _region_at_line(project, place["path"], place["line"]):
             key = place["path"], region_hit
             scores[key] += IN_TRACEBACK * (key not in lines) * (1 if lines else 3)
@@ -82,7 +85,12 @@ def suspects(project: Project, editable: list[str], task: str, failure: Failure 
 
     _share_with_callees(project, scores)
     ranked = [Suspect(*key, lines.get(key, 0)) for key in sorted(scores, key=lambda key: -scores[key])]
-    worthwhile = [one for one in ranked if one.line or not IMPORT.match(code_of(project, one))]
+    inline = {(path, region) for path in files for region in project.inline_tests(path)}
+    worthwhile = [
+        one
+        for one in ranked
+        if one[:2] not in inline and (one.line or not IMPORT.match(code_of(project, one)))
+    ]
     return (worthwhile or ranked)[:MOST_SUSPECTS]
 
 

@@ -22,6 +22,7 @@ TEST = re.compile(
     r"(^|/)((?i:tests?|specs?|__tests__)/|(?i:test[_-][^/]*|tests?\.\w+|conftest\.py)$)"
     r"|(?i:[._-](tests?|spec))\.\w+$|[a-z]Tests?\.\w+$"
 )
+INLINE_TEST = re.compile(r"( *(#|//|@).*\n)*? *(#\[(\w+::)?test\b|@Test\b|assert\b|(async )?def test_)")
 
 
 def named_files(workspace: Workspace, names: Sequence[str]) -> list[str]:
@@ -82,6 +83,11 @@ class Project:
         if path not in self._regions:
             self._regions[path] = split(self.text(path))
         return self._regions[path]
+
+    def inline_tests(self, path: str) -> list[Region]:
+        """Tests that live in a source file, as Rust's do."""
+        text, regions = self.text(path), [] if TEST.search(path) else self.regions(path)
+        return [region for region in regions if INLINE_TEST.match(text, region.start, region.end)]
 
     def region_at(self, path: str, offset: int) -> Region | None:
         return next((region for region in self.regions(path) if region.end >= offset), None)

@@ -18,7 +18,8 @@ LANGUAGES = {".py": "python", ".js": "javascript", ".mjs": "javascript", ".ts": 
 def situation(state: Repair) -> str:
     brief = f"{state['task']}\n\n" if state.get("member") else ""
     if failure := state["failure"]:
-        return f"{brief}The test fails:\n{failure['summary']}\n\n"
+        name = "".join(f" `{test.rpartition('::')[2][:80]}`" for test in failure["tests"][:1])
+        return f"{brief}The test{name} fails:\n{failure['summary']}\n\n"
     return f"{brief}The tests pass now, and must still pass afterwards.\n\n"
 
 

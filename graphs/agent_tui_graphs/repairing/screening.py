@@ -1,6 +1,7 @@
-"""Spares the test command the candidates that cannot pass: broken ones, and ones already tried."""
+"""Spares the test command the candidates that are broken, already tried, or change a test."""
 
 import ast
+import re
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,6 +10,8 @@ from math import inf
 
 from agent_tui_graphs.repairing.failure import Failure
 from agent_tui_graphs.repairing.project import Edits, Project
+
+DOCTEST = re.compile(r">>> .*\n.*")
 
 
 class Screen:
@@ -22,8 +25,16 @@ class Screen:
         before = fingerprint({**self.project.kept, **{path: self.project.text(path) for path in edits}})
         if mark == before or mark in self.tried or not is_sound(edits, self.project, self.failure):
             return {}
+        if not all(self._spares_tests(path, text) for path, text in edits.items()):
+            return {}
         self.tried.append(mark)
         return edits
+
+    def _spares_tests(self, path: str, text: str) -> bool:
+        old = self.project.text(path)
+        tests = [old[region.start : region.end] for region in self.project.inline_tests(path)]
+        doctests = [] if path in self.project.named else DOCTEST.findall(old)
+        return all(test in text for test in (*tests, *doctests))
 
 
 def digest(text: str) -> str:

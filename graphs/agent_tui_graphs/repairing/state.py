@@ -24,6 +24,7 @@ class Inquiry(TypedDict):
 
     doubts: list[Doubt]
     visits: int
+    followed: int  # how many places the model has departed from
 
 
 class Repair(Given, total=False):

@@ -103,6 +103,22 @@ async def test_a_test_is_edited_only_when_the_user_names_it(workspace, ollama, c
     assert "== -1" in (workspace / "test_calc.py").read_text()
 
 
+@pytest.mark.parametrize(
+    ("check", "runner"),
+    [
+        ("assert add(2, 3) == 5\n", ""),
+        ("def test_add():\n    assert add(2, 3) == 5\n", "-m pytest"),
+        ('def doc():\n    """\n    >>> add(2, 3)\n    5\n    """\n', "-m doctest"),
+    ],
+)
+async def test_checks_inside_a_source_file_are_not_bent_to_the_code(workspace, ollama, calc, check, runner):
+    (workspace / "check.py").unlink()
+    calc.write_text(f"{BROKEN}\n\n{check}")
+    ollama.script(block(calc.read_text().replace("5", "-1")), block(RIGHT))
+    await repair(workspace, test=f"{sys.executable} {runner} calc.py")
+    assert calc.read_text() == f"{RIGHT}\n\n{check}"
+
+
 async def test_progress_is_built_on_and_a_setback_is_not(workspace, ollama, calc):
     tests = "def test_add():\n    assert add(2, 3) == 5\n\n\ndef test_twice():\n    assert twice(4) == 8\n"
     write(
