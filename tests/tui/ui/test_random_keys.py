@@ -46,6 +46,7 @@ async def test_nothing_that_can_be_pressed_crashes_the_screen(ollama, workspace,
     monkeypatch.setitem(ACTIONS, "export", export._replace(run=lambda desk, _: export.run(desk, "talk.md")))
     async with running(real_link(workspace, graph="agent")) as ui:
         for number in range(KEYS):
+            assert ui.app.is_running
             roll = chance.random()
             if number % 60 == 0:
                 ui.link.send({"type": "configure", "flags": {"graph": GRAPHS[number // 60 % len(GRAPHS)]}})

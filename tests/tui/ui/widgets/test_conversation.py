@@ -83,3 +83,14 @@ async def test_the_checklist_is_live_and_a_run_says_where_its_time_went():
         assert all(words in ui.text for words in ("1 of 2 done", "✓ Read", "● Fix"))
         await ui.emit(finished("Fixed.") | {"spent": {"reading": 1.5, "writing": 0.5, "tools": 0}})
         assert "done in 2.0 s · reading 1.5 s · writing 0.5 s " in ui.text
+
+
+async def test_a_session_opened_behind_another_tab_can_be_scrolled():
+    async with running(size=(80, 24)) as ui:
+        await ui.emit(*(said(f"Message {n}") for n in range(50)))
+        ui.stage.go_to("graph")
+        await ui.pilot.pause()
+        await ui.emit(OPENED | {"events": [said("Only this")]})
+        ui.stage.prompt.focus()
+        await ui.press("pageup", "tab")
+        assert "Only this" in ui.text

@@ -1,6 +1,7 @@
 """A list to search and choose from, with an optional preview."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from rich.cells import cell_len
@@ -131,7 +132,7 @@ class Picker(Dialog[Picked]):
         if isinstance(self._items, list):
             self._offer(matching(self._items, text))
         else:
-            self.run_worker(self._fetch(self._items, text), group="search", exclusive=True)
+            self.run_worker(partial(self._fetch, self._items, text), group="search", exclusive=True)
 
     async def _fetch(self, search: Search, text: str) -> None:
         try:
@@ -145,7 +146,7 @@ class Picker(Dialog[Picked]):
 
     def _look(self) -> None:
         if self._preview:
-            self.run_worker(self._show(self._preview), group="preview", exclusive=True)
+            self.run_worker(partial(self._show, self._preview), group="preview", exclusive=True)
 
     async def _show(self, preview: Preview) -> None:
         items = self.options.items

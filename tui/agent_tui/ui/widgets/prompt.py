@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from textual.message import Message
@@ -86,7 +87,7 @@ class Prompt(Field):
     def _suggest(self) -> None:
         word = "" if self.text == self._recalled else self._word()
         if word.startswith("@"):
-            self.run_worker(self._find_files(word), group="files", exclusive=True)
+            self.run_worker(partial(self._find_files, word), group="files", exclusive=True)
             return
         names = sorted(name for name in ACTIONS if word and name.startswith(word[1:].lower()))
         self._offer([Completion(f"/{name}", ACTIONS[name].title) for name in names])

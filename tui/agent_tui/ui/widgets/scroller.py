@@ -55,7 +55,8 @@ class Scroller(Widget, can_focus=True):
         return max(self.size.width - 1, 8)
 
     def moved(self, position: Position, by: int) -> Position:
-        index, row = position[0], position[1] + by
+        index, row = min(position, (self.count(), 0))  # items may have gone while the view was hidden
+        row += by
         while row < 0 and index > 0:
             index -= 1
             row += len(self.rows(index))
@@ -71,7 +72,7 @@ class Scroller(Widget, can_focus=True):
             return
         end = (self.count(), 0)
         if not (self.follows and self.at_end):
-            self.top = self.moved(min(self.top, end), 0)
+            self.top = self.moved(self.top, 0)
             self.at_end = self.moved(self.top, height) >= end
         if self.at_end:
             self.top = self.moved(end, -height)
