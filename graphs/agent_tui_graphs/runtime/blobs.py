@@ -19,14 +19,21 @@ FAN_OUT = 16
 TEXT_PART = 2048
 KNOWN_LIMIT = 50_000
 
-Hook = Callable[[int, bytes], Any]
+# Older releases, which a user's project may have, lack the second option.
+PACKING = ormsgpack.OPT_NON_STR_KEYS | getattr(ormsgpack, "OPT_REPLACE_SURROGATES", 0)
+
+OnObject = Callable[[int, Any], Any]
+
+
+def fields_only(code: int, fields: Any) -> Any:
+    return fields
 
 
 def encode(value: Any) -> bytes:
-    return ormsgpack.packb(value, option=ormsgpack.OPT_NON_STR_KEYS | ormsgpack.OPT_REPLACE_SURROGATES)
+    return ormsgpack.packb(value, option=PACKING)
 
 
-def decode(data: bytes, hook: Hook) -> Any:
+def decode(data: bytes, hook: Callable[[int, bytes], Any]) -> Any:
     return ormsgpack.unpackb(data, ext_hook=hook, option=ormsgpack.OPT_NON_STR_KEYS)
 
 
@@ -48,8 +55,8 @@ class Blobs:
             self.forget()
         return encode(self._shrink(value))
 
-    def unpack(self, data: bytes, on_object: Callable[[Any], None] = lambda fields: None) -> Any:
-        """LangGraph's objects come back still encoded, and `on_object` sees the fields of each."""
+    def unpack(self, data: bytes, on_object: OnObject = fields_only) -> Any:
+        """`on_object` says what stands in place of each of LangGraph's objects."""
 
         def expand(code: int, payload: bytes) -> Any:
             if code == REFERENCE:
@@ -62,8 +69,7 @@ class Blobs:
                 return dict(zip(*parts, strict=True))
             if code == TEXT_PARTS:
                 return "".join(parts)
-            on_object(parts)
-            return Ext(code, encode(parts))
+            return on_object(code, parts)
 
         return decode(data, expand)
 

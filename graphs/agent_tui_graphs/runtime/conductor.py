@@ -64,6 +64,7 @@ class Conductor:
             "base": Saver(session.log, program.own).head(program.thread(session.id)),
             "steering": {},
             "wishes": [],
+            "subagents": {},
             "answers": {},
         }
         with self.journal.together():
@@ -135,6 +136,7 @@ class Conductor:
     async def cancel(self) -> None:
         await self._ended()
         if self.approvals.waiting:
+            self.journal.sweep("cancelled")
             self.session.withdraw_approvals()
             self.approvals.forget_all()
             self._finish({"type": "session_finished", "status": "cancelled", "summary": CANCELLED})

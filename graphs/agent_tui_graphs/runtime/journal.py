@@ -150,7 +150,8 @@ class Journal:
                 ("prompt_tokens", "output_tokens", "window", "load_s", "read_s", "write_s"), 0
             )
             self.emit(_closing(call, "call", type="model_finished", outcome="failed", **counts))
-        for tool in still_open(self.standing.tools.values()):
+        # A tool that asks the user something is still at work, and reports once it has its answer.
+        for tool in still_open(self.standing.tools.values()) if outcome != "waiting" else ():
             self.emit(
                 _closing(tool, "id", "tool", type="tool_finished", ok=False, output="", message="stopped")
             )

@@ -7,13 +7,13 @@ forked. So a rewind copies and deletes nothing, and events, checkpoints and note
 import sqlite3
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from agent_tui_agents.errors import Stop, UsageError
-from agent_tui_graphs.runtime.blobs import Blobs
+from agent_tui_graphs.runtime.blobs import Blobs, OnObject, fields_only
 
 FORMAT = 1
 NOW = sys.maxsize
@@ -122,7 +122,7 @@ class Log:
             rows = self._database.execute(query, (kind,) if key is None else (kind, key)).fetchall()
         return map(Record._make, rows)
 
-    def value(self, record: Record, on_object: Callable[[Any], None] = lambda fields: None) -> Any:
+    def value(self, record: Record, on_object: OnObject = fields_only) -> Any:
         with self._lock:
             return self._blobs.unpack(record.data, on_object)
 

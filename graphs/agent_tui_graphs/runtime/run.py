@@ -75,6 +75,10 @@ class Run:
     async def _main(self) -> None:
         thread, request = self.program.thread(self.session.id), self.turn["request"]
         try:
+            for name, first_state in self.session.cut_short().items():
+                from agent_tui_graphs.patterns.agent import subagent
+
+                self.session.launch(name, subagent(first_state["tools"]), first_state)
             fresh = self.saver.head(thread) == self.turn["base"]
             given = await self.program.input(request, self.harness) if fresh else None
             driver = self._driver(self.program.graph, thread, self.program.translator(self.session))

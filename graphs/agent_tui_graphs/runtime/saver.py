@@ -1,9 +1,6 @@
 """LangGraph's checkpoints, kept in a session's log."""
 
-import dataclasses
-import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
-from enum import Enum
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -17,11 +14,10 @@ from langgraph.checkpoint.base import (
     PendingWrite,
     get_checkpoint_metadata,
 )
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from pydantic import BaseModel
 
-from agent_tui_graphs.runtime.blobs import Encoded, decode, encode
+from agent_tui_graphs.runtime.blobs import Encoded, decode
 from agent_tui_graphs.runtime.log import Log, Record, View
+from agent_tui_graphs.runtime.revival import Revival
 
 
 def address(thread: str, namespace: str = "", checkpoint: str | None = None) -> RunnableConfig:
@@ -33,17 +29,6 @@ def _place(config: RunnableConfig) -> tuple[str, str]:
     return str(config["configurable"]["thread_id"]), config["configurable"].get("checkpoint_ns", "")
 
 
-def _is_data_class(module: Any, name: Any) -> bool:
-    """Stored text never causes an import, and never names anything but a class that holds data."""
-    named = isinstance(module, str) and isinstance(name, str) and module in sys.modules
-    found = vars(sys.modules[module]).get(name) if named else None
-    return isinstance(found, type) and (
-        issubclass(found, BaseModel | Enum)
-        or dataclasses.is_dataclass(found)
-        or (issubclass(found, tuple) and hasattr(found, "_fields"))
-    )
-
-
 class Saver(BaseCheckpointSaver[int]):
     """Sees the current branch or, given a `view`, the session as it was at some earlier moment.
 
@@ -51,7 +36,7 @@ class Saver(BaseCheckpointSaver[int]):
     """
 
     def __init__(self, log: Log, own_types: bool, view: View | None = None) -> None:
-        super().__init__(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+        super().__init__()
         self._log, self._own_types, self._fixed_view = log, own_types, view
 
     @property
@@ -69,19 +54,8 @@ class Saver(BaseCheckpointSaver[int]):
             return str(value)
 
     def revive(self, record: Record) -> Any:
-        types: set[tuple[str, ...]] = set()
-
-        def allow(fields: Any) -> None:
-            if (
-                self._own_types
-                and isinstance(fields, list)
-                and len(fields) > 2
-                and _is_data_class(*fields[:2])
-            ):
-                types.add((fields[0], fields[1]))
-
-        data = encode(self._log.value(record, allow))
-        return JsonPlusSerializer(allowed_msgpack_modules=types or None).loads_typed(("msgpack", data))
+        revival = Revival(self._own_types)
+        return revival.build(self._log.value(record, revival.screen))
 
     def head(self, thread: str, namespace: str = "") -> str | None:
         """The ID of the newest checkpoint."""

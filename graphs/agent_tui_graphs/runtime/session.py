@@ -32,6 +32,7 @@ class Turn(TypedDict):
     base: str | None  # the checkpoint before the turn: while it is the newest, the input has yet to go in
     steering: dict[str, list[Entry]]  # by subagent; the main graph's is under ""
     wishes: list[tuple[Literal["prune", "explore"], str]]
+    subagents: dict[str, dict[str, Any]]  # the state that each background subagent began with
     answers: dict[str, Answer]  # given, but perhaps not yet acted on
     finished: NotRequired[bool]
 
@@ -161,21 +162,33 @@ class Session:
         return [(wish, thought) for wish, thought in self.turn["wishes"]] if self.turn else []
 
     def launch(self, subagent: str, graph: Any, state: Mapping[str, Any]) -> None:
-        assert self.start_subagent, "subagents start from a running node"
+        assert self.turn and self.start_subagent, "subagents start from a running node"
         if subagent not in self.tasks:
+            self.turn["subagents"][subagent] = dict(state)
+            self.save_turn()
             self.note_subagent(subagent, "running", "")
             self.tasks[subagent] = self.start_subagent(subagent, graph, state)
 
     def note_subagent(self, subagent: str, status: SubagentStatus, answer: str) -> None:
-        noted = self.log.last("note", "subagents", self.log.view) or {}
-        self.log.add(("note", "subagents", noted | {subagent: (status, answer)}))
+        self.log.add(("note", "subagents", self._noted() | {subagent: (status, answer)}))
+
+    def _noted(self) -> dict[str, tuple[SubagentStatus, str]]:
+        return (self.log.last("note", "subagents", self.log.view) if self.info else None) or {}
+
+    def cut_short(self) -> dict[str, dict[str, Any]]:
+        """This turn's subagents that were still running when its last run ended, with their first states."""
+        running = {name for name, (status, _) in self._noted().items() if status == "running"}
+        return (
+            {name: state for name, state in self.turn["subagents"].items() if name in running}
+            if self.turn
+            else {}
+        )
 
     def subagents(self) -> dict[str, tuple[SubagentStatus, str]]:
-        noted = (self.log.last("note", "subagents", self.log.view) if self.info else None) or {}
         lost: tuple[SubagentStatus, str] = ("failed", "It was interrupted. Start it again.")
         return {
             name: lost if status == "running" and name not in self.tasks else (status, answer)
-            for name, (status, answer) in noted.items()
+            for name, (status, answer) in self._noted().items()
         }
 
     async def wait(self, subagent: str) -> None:

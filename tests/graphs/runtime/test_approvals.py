@@ -104,7 +104,7 @@ async def test_always_answers_a_like_approval_that_waits(workspace, model):
     assert [event["decision"] for event in engine.of("approval_resolved")] == ["always", "approve"]
 
 
-async def test_a_background_subagents_approval_is_routed_and_the_run_waits_for_it(workspace, model):
+def delegate_in_background(model):
     def reply(request):
         if "format" not in request:
             return "Done."
@@ -112,6 +112,28 @@ async def test_a_background_subagents_approval_is_routed_and_the_run_waits_for_i
 
     model.script(native(call("task", description="make it", background=True)))
     model.fallback = reply
+
+
+async def test_a_background_subagents_approval_survives_a_restart(workspace, model):
+    delegate_in_background(model)
+    async with open_engine(workspace, graph="agent", approve="edits") as engine:
+        asked = await engine.ask("Delegate", until="approval_requested")
+    async with open_engine(workspace, {"resume": ""}) as engine:
+        engine.answer(asked, "approve")
+        await engine.until("session_finished", status="success")
+    assert (workspace / "out").exists()
+
+
+async def test_a_tool_that_asks_a_question_is_not_shown_as_stopped(workspace, model):
+    model.script(native(call("ask_user", question="Which?")), "Done.")
+    async with open_engine(workspace, graph="agent") as engine:
+        engine.answer(await engine.ask("Pick", until="approval_requested"), "respond", "That one")
+        await engine.until("session_finished")
+    assert [event["ok"] for event in engine.of("tool_finished")] == [True]
+
+
+async def test_a_background_subagents_approval_is_routed_and_the_run_waits_for_it(workspace, model):
+    delegate_in_background(model)
     async with open_engine(workspace, graph="agent", approve="edits") as engine:
         asked = await engine.ask("Delegate", until="approval_requested")
         engine.answer(asked, "approve")

@@ -1,9 +1,14 @@
 import sys
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+from uuid import uuid4
 
 import ormsgpack
 import pytest
 from langchain_core.messages import AIMessage
+from langgraph.types import Send
 
 from agent_tui_graphs.runtime import sessions
 from agent_tui_graphs.runtime.blobs import Encoded
@@ -11,7 +16,7 @@ from agent_tui_graphs.runtime.log import Log
 from agent_tui_graphs.runtime.saver import Saver
 from support.engine import open_engine
 
-CALL_WITH_ONE_ARGUMENT = 0
+CALL, METHOD = 0, 3  # how LangGraph marks an object that it rebuilds by a call
 
 
 @dataclass
@@ -27,9 +32,17 @@ def stored_and_loaded(tmp_path, plain, own_types):
 
 
 @pytest.mark.parametrize("own_types", [False, True])
-@pytest.mark.parametrize("name", [("os", "mkdir"), ("this", "anything")])
-def test_loading_calls_and_imports_nothing_that_the_file_names(tmp_path, own_types, name):
-    forged = Encoded(CALL_WITH_ONE_ARGUMENT, ormsgpack.packb([*name, str(tmp_path / "made")]))
+@pytest.mark.parametrize(
+    ("code", "module", "name"),
+    [
+        (CALL, "os", "mkdir"),
+        (CALL, "this", "anything"),
+        (METHOD, "pathlib", "os"),
+        (METHOD, "pathlib", "Path"),
+    ],
+)
+def test_loading_calls_and_imports_nothing_that_the_file_names(tmp_path, own_types, code, module, name):
+    forged = Encoded(code, ormsgpack.packb([module, name, str(tmp_path / "made"), "mkdir"]))
     stored_and_loaded(tmp_path, lambda saver: forged, own_types)
     assert not (tmp_path / "made").exists()
     assert "this" not in sys.modules
@@ -39,6 +52,19 @@ def test_loading_calls_and_imports_nothing_that_the_file_names(tmp_path, own_typ
 def test_only_a_users_graph_gets_its_classes_back(tmp_path, own_types, expected):
     loaded = stored_and_loaded(tmp_path, lambda saver: saver.plain([Point(1), AIMessage("hi")]), own_types)
     assert loaded == [expected, AIMessage("hi")]
+
+
+def test_everyday_values_come_back_whole(tmp_path):
+    values = [
+        {1, 2},
+        datetime.now(UTC),
+        Path("a/b"),
+        uuid4(),
+        Decimal("1.10"),
+        b"x" * 999,
+        Send("a", {"b": 1}),
+    ]
+    assert stored_and_loaded(tmp_path, lambda saver: saver.plain(values), own_types=False) == values
 
 
 async def test_a_users_messages_are_stored_once(workspace, own):
