@@ -5,6 +5,7 @@ import pytest
 
 from agent_tui.cli.main import main
 from agent_tui_agents.models.setup import hub
+from agent_tui_agents.settings.folders import data_dir
 from support.ollama import Handler
 
 PULLED = [{"status": "pulling 1a2b", "total": 4 * 10**9, "completed": 10**9}, {"status": "success"}]
@@ -100,3 +101,14 @@ def test_a_folder_is_imported_with_its_chat_template(empty, weights):
 def test_an_import_from_nowhere_is_bad_usage(empty, capsys):
     assert main(["models", "import", "no such thing"]) == 2
     assert "neither a path nor" in capsys.readouterr().err
+
+
+def test_the_first_launch_offers_a_model_and_then_uses_it(cli, empty):
+    (data_dir() / "servers" / str(empty.server_port)).mkdir(parents=True)  # as if on the default port
+    empty.script("Marzipan")
+    ui = cli.at_terminal("Name a sweet", "-g", "agent")
+    ui.expect_exact("[y/N]")
+    ui.sendline("y")
+    ui.expect("Marzipan")
+    ui.close(force=True)
+    assert empty.requests[0]["model"] == empty.orders[0]["model"]

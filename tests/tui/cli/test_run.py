@@ -66,6 +66,24 @@ def test_a_terminal_is_asked(cli, ollama, workspace, monkeypatch, typed, content
     assert (note.read_text() if note.exists() else None) == content
 
 
+def test_a_reason_typed_at_the_terminal_reaches_the_model(cli, ollama):
+    ollama.script(WRITE, "Over.")
+    child = cli.at_terminal("run", "Write a note", "-g", "agent")
+    for prompt, line in (("> ", "r"), ("Your words: ", "너무 짧아요")):
+        child.expect_exact(prompt)
+        child.sendline(line)
+    child.read()
+    assert "너무 짧아요" in ollama.prompt()
+
+
+def test_an_interrupt_is_answered_at_the_terminal(cli, workspace):
+    (workspace / "ask.py").write_text(ASKING_GRAPH)
+    child = cli.at_terminal("run", "-g", "ask.py:graph", "--input", '{"number": 1000}')
+    child.expect_exact("Your answer: ")
+    child.sendline("234")
+    assert "1234" in child.read()
+
+
 def test_ctrl_c_reaches_the_server_and_the_run_can_go_on(cli, ollama):
     ollama.script(hold := Hold(), "Finished.")
     child = cli.at_terminal("run", "Think", "-g", "agent")

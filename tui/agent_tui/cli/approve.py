@@ -9,11 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agent_tui.cli.terminal import BOLD, GREEN, RED, YELLOW, tell
+from agent_tui.ui.state.choices import Choice, choices, latin, wants_words
 from agent_tui_agents.events import ApprovalRequested, Decision
 from agent_tui_graphs.protocol.commands import AnswerApproval
 
-KEYS: dict[str, Decision] = {"y": "approve", "n": "reject", "e": "edit", "a": "always", "k": "accept"}
-ON_KOREAN_KEYBOARD = str.maketrans("ㅛㅜㄱㄷㅁㅏ", "ynreak")
 WORDS = {"yes": "y", "no": "n"}
 
 
@@ -28,33 +27,30 @@ def show(request: ApprovalRequested) -> None:
 async def ask(request: ApprovalRequested) -> AnswerApproval:
     """Raises EOFError when the terminal's input ends."""
     show(request)
-    choices = request["choices"]
-    menu = {key: choices[decision] for key, decision in KEYS.items() if decision in choices}
-    if "respond" in choices or "reject" in choices:
-        menu["r"] = choices.get("respond", "reject with a reason")
-    options = {str(number): text for number, text in enumerate(request.get("options", []), 1)}
+    menu = {choice.key: choice for choice in choices(request) if choice.key}
+    decision, text = await (_words(menu) if wants_words(request) else _choose(menu, request))
+    return {"type": "answer", "id": request["id"], "decision": decision, "text": text}
 
-    def answer(decision: Decision, text: str = "") -> AnswerApproval:
-        return {"type": "answer", "id": request["id"], "decision": decision, "text": text}
 
-    if request["kind"] in ("question", "input") and "approve" not in choices:
-        for number, text in options.items():
-            tell(f"  {number}  {text}")
-        while not (typed := await _read_line("Your answer: ")):
-            pass
-        return answer("respond", options.get(typed, typed))
+async def _words(menu: dict[str, Choice]) -> tuple[Decision, str]:
+    options = {key: choice.text for key, choice in menu.items() if choice.text}
+    for key, text in options.items():
+        tell(f"[{key}] {text}")
+    while not (typed := await _read_line("Your answer: ")):
+        pass
+    return "respond", options.get(typed, typed)
+
+
+async def _choose(menu: dict[str, Choice], request: ApprovalRequested) -> tuple[Decision, str]:
     while True:
-        tell("   ".join(f"[{key}] {label}" for key, label in menu.items()))
-        typed = (await _read_line("> ")).lower().translate(ON_KOREAN_KEYBOARD)
-        key = WORDS.get(typed, typed)
-        if key not in menu:
+        tell("   ".join(f"[{key}] {choice.label}" for key, choice in menu.items()))
+        typed = latin(await _read_line("> "))
+        if not (choice := menu.get(WORDS.get(typed, typed))):
             continue
-        if key == "r":
-            return answer("respond" if "respond" in choices else "reject", await _read_line("Say why: "))
-        if key != "e":
-            return answer(KEYS[key])
+        if choice.decision != "edit":
+            return choice.decision, await _read_line("Your words: ") if choice.writes else choice.text or ""
         if (edited := await _edit(request.get("editable", ""))) is not None:
-            return answer("edit", edited)
+            return "edit", edited
 
 
 async def _read_line(prompt: str) -> str:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import psutil
 
 from agent_tui.cli.terminal import BOLD, GREEN, YELLOW, attended, size, tell
+from agent_tui.ui.state.choices import latin
 from agent_tui.ui.text import one_line
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.server import Installed, Server
@@ -96,7 +97,7 @@ class FirstRun:
         if not attended():
             raise Stop(f"Nothing was downloaded, as nobody could be asked. Add --yes, or {instead}.")
         tell(f"{question} [y/N] ", BOLD, end="")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes", "ㅛ"):
+        if latin(sys.stdin.readline().strip()) not in ("y", "yes"):
             raise Stop(f"Nothing more was downloaded. Run `agent-tui setup` when ready, or {instead}.")
         return None
 

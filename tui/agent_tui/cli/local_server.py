@@ -13,24 +13,29 @@ if TYPE_CHECKING:
     from agent_tui_graphs.protocol.commands import Launch
 
 
-def prepare(launch: "Launch", offer: bool = True) -> None:
-    """Starts an installed Ollama and, at a terminal, offers what is missing. The engine reports the rest."""
+def prepare(launch: "Launch", offer: bool = True) -> bool:
+    """Starts an installed Ollama and, at a terminal, offers what is missing. Returns whether it offered.
+
+    Any other fault is left for the engine to report.
+    """
     given = Layers(launch).top_level()
     try:
         server = LocalServer(full_url(str(given.get("host", DEFAULT_HOST))))
     except ValueError:
-        return
+        return False
     if not server.expected:
-        return
+        return False
     running = server.join()
     if not running and (program := find_program()):
         tell("Starting Ollama; it stops when agent-tui does.", DIM)
         server.start(program)
         running = True
-    if offer and attended() and not (running and (given.get("model") or _has_models(server))):
-        from agent_tui.cli.first_run import FirstRun
+    if not (offer and attended()) or (running and (given.get("model") or _has_models(server))):
+        return False
+    from agent_tui.cli.first_run import FirstRun
 
-        FirstRun(launch, yes=False).complete()
+    FirstRun(launch, yes=False).complete()
+    return True
 
 
 def _has_models(server: LocalServer) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from agent_tui.cli.arguments import launch_of
 from agent_tui.cli.local_server import prepare
 from agent_tui.cli.terminal import UNTRUSTED, Exit, result, result_json, table
+from agent_tui_agents.backends.sandbox import bubblewrap
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.pool import Models
 from agent_tui_agents.settings.folders import data_dir
@@ -54,6 +55,14 @@ class Doctor:
                 await self._check(f"role {role}", self._model(role))
         finally:
             await self.models.close()
+        if not self.loaded.settings.commands.sandbox:
+            self._record("sandbox", "warning", "switched off in the settings")
+        elif bubblewrap():
+            self._record("sandbox", "ok", "commands run inside bubblewrap")
+        else:
+            self._record(
+                "sandbox", "warning", "bubblewrap is missing or cannot start, so commands run unconfined"
+            )
         if self.loaded.untrusted:
             self._record("project", "warning", UNTRUSTED)
 

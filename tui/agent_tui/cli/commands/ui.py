@@ -1,11 +1,11 @@
 """`agent-tui [TASK]`: the terminal UI."""
 
+import gc
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from agent_tui.cli.arguments import first_send, launch_of
-from agent_tui.cli.local_server import prepare
 from agent_tui_agents.errors import UsageError
 
 if TYPE_CHECKING:
@@ -18,7 +18,10 @@ def main(args: Namespace) -> int:
     if args.answer is not None:
         raise UsageError("--answer belongs to `agent-tui run`. The UI asks you instead.")
     link = _connect(args)
+    gc.disable()  # imports make no garbage
     from agent_tui.ui.app import run  # only now, so that the engine loads while the screen does
+
+    gc.enable()
 
     return run(link, first_send(args, " ".join(args.task).strip()))
 
@@ -35,5 +38,12 @@ def _connect(args: Namespace) -> "Link":
         return attach(args.attach, launch)
     from agent_tui_graphs.protocol.child import ChildLink
 
-    prepare(launch)
+    link = ChildLink(launch)  # first of all, as its imports take longest
+    from agent_tui.cli.local_server import prepare
+
+    if not prepare(launch):
+        return link
+    import asyncio
+
+    asyncio.run(link.close())  # it looked for a model before there was one
     return ChildLink(launch)
