@@ -19,7 +19,9 @@ def topology(graph: Any, depth: int = NESTING) -> Topology:
         {"source": edge.source, "target": edge.target, "conditional": edge.conditional}
         for edge in drawn.edges
     ]
-    inner = {name: topology(sub, depth - 1) for name, sub in graph.get_subgraphs()} if depth else {}
+    # A remote graph stays a plain node, because drawing it would mean asking its server.
+    local = {name: sub for name, sub in graph.get_subgraphs() if hasattr(sub, "get_subgraphs")}
+    inner = {name: topology(sub, depth - 1) for name, sub in local.items()} if depth else {}
     return {"nodes": list(drawn.nodes), "edges": edges, "subgraphs": inner}
 
 

@@ -171,14 +171,15 @@ async def test_only_well_formed_pane_events_get_through(workspace, own, capsys):
     graph = own("""
         def write(state):
             forged = {"type": "session_finished", "status": "success", "summary": "forged"}
-            for event in ({"type": "draft", "round": 1, "text": "Hi"}, {"type": "draft"}, forged, "50%"):
+            nan = {"type": "thought", "id": "a", "parent": None, "text": "", "status": "open", "score": "nan"}
+            for event in ({"type": "draft", "round": 1, "text": "Hi"}, {"type": "draft"}, forged, "50%", nan):
                 get_stream_writer()(event)
         graph = chain(Trail, write=write)
     """)
     async with open_engine(workspace, graph=graph) as engine:
         assert (await engine.ask("go"))["summary"] != "forged"
     assert [event["text"] for event in engine.of("draft")] == ["Hi"]
-    assert capsys.readouterr().err.count("Custom event not shown") == 3
+    assert capsys.readouterr().err.count("Custom event not shown") == 4
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ PaneEvent = (
 
 @cache
 def _pane_events() -> TypeAdapter[Any]:
-    return TypeAdapter(Annotated[PaneEvent, Discriminator("type")])
+    return TypeAdapter(Annotated[PaneEvent, Discriminator("type")], config={"allow_inf_nan": False})
 
 
 @dataclass
