@@ -55,7 +55,7 @@ def photograph(screen: pyte.Screen) -> Image.Image:
 
 
 def _reduced(picture: Image.Image) -> Image.Image:
-    return picture.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    return picture.quantize(255, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
 
 
 def save_still(picture: Image.Image, path: Path) -> None:

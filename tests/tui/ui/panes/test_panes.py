@@ -106,6 +106,12 @@ async def test_tests_show_each_candidate_with_its_diff_and_output():
         assert "candidate" not in ui.text
 
 
+async def test_a_test_runners_banner_shrinks_to_one_line():
+    async with pane("tests", outcome(0, False, " FAILURES ".center(160, "="))) as ui:
+        await ui.see("= FAILURES =")
+        assert sum("===" in line for line in ui.lines) == 1
+
+
 async def test_state_is_asked_for_only_while_it_shows():
     link = RecordingLink(state={"count": 7})
     async with running(link, (80, 24)) as ui:

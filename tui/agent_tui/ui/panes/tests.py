@@ -1,6 +1,8 @@
 """The Tests pane: every change that the repair loop tried, and what the command said."""
 
+import re
 from dataclasses import replace
+from functools import partial
 
 from rich.text import Text
 from textual.strip import Strip
@@ -8,10 +10,20 @@ from textual.strip import Strip
 from agent_tui.ui.panes.browser import Browser, Parts, heading
 from agent_tui.ui.panes.folds.tests import Trials
 from agent_tui.ui.render.document import document
-from agent_tui.ui.render.lines import line, spread
+from agent_tui.ui.render.lines import line, spread, wrap
 from agent_tui.ui.text import one_line, plural, safe
 from agent_tui.ui.theme import ACCENT, BOLD, ERROR, MUTED, PLAIN, SUCCESS
 from agent_tui_graphs.protocol.events import Event
+
+_FILLER = re.compile(r"(?<!\s)\s{12,}(?=\[)|([=_!-])\1{11,}")
+
+
+def _output_row(row: str, width: int) -> list[Strip]:
+    """Test runners pad their banners to the terminal's width. The padding gives way before a line wraps."""
+    if (excess := len(row) - width) > 0 and (runs := len(_FILLER.findall(row))):
+        cut = -(-excess // runs)
+        row = _FILLER.sub(lambda run: run[0][: max(3, len(run[0]) - cut)], row)
+    return wrap(Text(row), width)
 
 
 class TestsPane(Browser):
@@ -75,5 +87,6 @@ class TestsPane(Browser):
         if result:
             style = SUCCESS if result["type"] == "tests_passed" else ERROR
             parts += [Text()] * bool(change)
-            parts += [heading(f"$ {one_line(result['command'])}", style), *document(result["output"])]
+            parts.append(heading(f"$ {one_line(result['command'])}", style))
+            parts += [partial(_output_row, row) for row in safe(result["output"]).splitlines()]
         return parts
