@@ -15,8 +15,10 @@ from textual.widget import Widget
 from agent_tui.ui.desk import Desk
 from agent_tui.ui.engine import Engine
 from agent_tui.ui.remembered import load_theme
+from agent_tui.ui.state.choices import latin
 from agent_tui.ui.text import safe
 from agent_tui.ui.theme import ANSI_DARK, ANSI_LIGHT, THEMES
+from agent_tui.ui.widgets.field import Field
 from agent_tui_graphs.protocol.commands import Send
 from agent_tui_graphs.protocol.link import Link
 
@@ -59,6 +61,8 @@ class AgentTui(App[str], inherit_bindings=False):
             await self._keep_order(key)
             if self.focused is not self.desk.stage.approval:
                 self.desk.stage.approval.heard(key)
+                if not isinstance(self.focused, Field) and not key.isascii():
+                    event = events.Key(latin(key), latin(key))  # outside a text box, a letter is a command
         await super().on_event(event)
 
     async def _keep_order(self, key: str) -> None:

@@ -18,7 +18,7 @@ async def test_a_tool_shows_live_output_then_folds_and_can_be_opened_and_copied(
         await ui.emit(TOOL | done, said("Done."))
         assert "▸ ✓ execute make  exit 0" in ui.text
         assert "all built" not in ui.text
-        await ui.press("tab", "up", "enter", "c")
+        await ui.press("tab", "up", "enter", "ㅊ")  # `c`, with a Korean input method on
         assert "│ all built" in ui.text
         assert ui.app.clipboard == "all built"
 

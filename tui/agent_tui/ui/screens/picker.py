@@ -1,12 +1,11 @@
 """A list to search and choose from, with an optional preview."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
-from textual import events
+from textual import events, work
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
@@ -132,8 +131,9 @@ class Picker(Dialog[Picked]):
         if isinstance(self._items, list):
             self._offer(matching(self._items, text))
         else:
-            self.run_worker(partial(self._fetch, self._items, text), group="search", exclusive=True)
+            self._fetch(self._items, text)
 
+    @work(group="search", exclusive=True)
     async def _fetch(self, search: Search, text: str) -> None:
         try:
             self._offer(await search(text))
@@ -146,8 +146,9 @@ class Picker(Dialog[Picked]):
 
     def _look(self) -> None:
         if self._preview:
-            self.run_worker(partial(self._show, self._preview), group="preview", exclusive=True)
+            self._show(self._preview)
 
+    @work(group="preview", exclusive=True)
     async def _show(self, preview: Preview) -> None:
         items = self.options.items
         try:

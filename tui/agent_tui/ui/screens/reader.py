@@ -9,7 +9,6 @@ from textual.app import App, ComposeResult
 
 from agent_tui.ui.render.lines import Part
 from agent_tui.ui.screens.dialog import Dialog
-from agent_tui.ui.state.choices import latin
 from agent_tui.ui.widgets.viewer import Viewer
 
 
@@ -32,7 +31,7 @@ class Reader(Dialog[bool]):
         self.hug(max(sum(len(self.viewer.rows(index)) for index in items), 1))
 
     def on_key(self, event: events.Key) -> None:
-        key = latin(event.character or "")
+        key = event.key.lower()
         if key == "c" and self._copy:
             self.app.copy_to_clipboard(self._copy)
         elif key in ("n", "q") or (key == "y" and self._verb):

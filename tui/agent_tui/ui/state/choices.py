@@ -6,8 +6,10 @@ from agent_tui_agents.events import ApprovalRequested, Decision
 
 TRUST = "trust"  # the ID of the one approval that the screen itself raises
 
-# What these keys send while a Korean input method is on.
-_KOREAN = str.maketrans("ㅛㅜㄱㄲㄷㄸㅁㅅㅆ", "ynrreeatt")
+# What the letter keys send while a Korean input method is on.
+_KOREAN = str.maketrans(
+    "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㄲㄸㅆ", "qwertyuiopasdfghjklzxcvbnmret"
+)
 
 
 class Choice(NamedTuple):

@@ -2,9 +2,9 @@
 
 import re
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
+from textual import work
 from textual.message import Message
 
 from agent_tui.ui.actions import ACTIONS
@@ -87,11 +87,12 @@ class Prompt(Field):
     def _suggest(self) -> None:
         word = "" if self.text == self._recalled else self._word()
         if word.startswith("@"):
-            self.run_worker(partial(self._find_files, word), group="files", exclusive=True)
+            self._find_files(word)
             return
         names = sorted(name for name in ACTIONS if word and name.startswith(word[1:].lower()))
         self._offer([Completion(f"/{name}", ACTIONS[name].title) for name in names])
 
+    @work(group="files", exclusive=True)
     async def _find_files(self, word: str) -> None:
         with suppress(Stop):
             paths = await self.engine.query("files", text=word[1:])
