@@ -40,10 +40,10 @@ async def route(state: Given, team: Team, role: str, candidates: list[str]) -> U
     turns = Counter(item["role"] for item in done)
     # A small model would pick its last choice again and again.
     most = 1 if small and team.shape != "workflow" else MOST_TURNS_EACH
-    offered = {name: team.members[name] for name in candidates if turns[name] < most}
+    offered = [name for name in candidates if turns[name] < most]
     if not offered:
         return {"next": FINISH}
-    choice = await (_what_next(state, offered) if done else _who_first(state, offered))
+    choice = await (_what_next if done else _who_first)(state, team, offered)
     if choice["next"] != FINISH:
         to, brief, reason = choice["next"], choice["brief"], choice["reason"]
         emit(Routed(type="routed", role=role, to=to, brief=brief, reason=reason, message=f"→ {to}: {brief}"))
@@ -51,31 +51,39 @@ async def route(state: Given, team: Team, role: str, candidates: list[str]) -> U
     return {"next": choice["next"], "brief": "" if small and not done else choice["brief"]}
 
 
-async def _who_first(state: Given, members: Mapping[str, Member]) -> dict[str, str]:
-    roster = {**members} if state.get("member") else {**members, FINISH: CHAT}
+def roster(members: Mapping[str, Member], chats: bool = True) -> str:
     lines = (
-        f"- {name}: {member.description or member.instructions}" + "".join(f' "{e}"' for e in member.examples)
-        for name, member in roster.items()
+        f"- {name}: {member.description or member.instructions}"
+        + "".join(f' "{example}"' for example in member.examples)
+        for name, member in {**members, **({FINISH: CHAT} if chats else {})}.items()
     )
-    request = "Who should take my request first?\n" + "\n".join(lines) + f'\nMy request: "{_asked(state)}"'
-    return await _choose(state, request, list(roster))
+    return "When asked who should take a request, choose from these:\n" + "\n".join(lines)
 
 
-async def _what_next(state: Given, members: Mapping[str, Member]) -> dict[str, str]:
-    roster = "\n".join(
-        f"- {name}: {member.description or member.instructions}" for name, member in members.items()
-    )
+def _roster_unless_in_header(state: Given, team: Team) -> str:
+    text = roster(team.members, chats=not state.get("member"))
+    return "" if text in current().header else text
+
+
+async def _who_first(state: Given, team: Team, names: list[str]) -> dict[str, str]:
+    request = f'Who should take this request: "{_asked(state)}"?'
+    return await _choose(state, team, request, names if state.get("member") else [*names, FINISH])
+
+
+async def _what_next(state: Given, team: Team, names: list[str]) -> dict[str, str]:
     request = (
-        f'My request was: "{_asked(state)}"\nIf the reports cover it, choose {FINISH}. '
-        f"If a part is left, choose who does it:\n{roster}"
+        f'My request was: "{_asked(state)}" If the reports cover it, choose {FINISH}. If not, who is next?'
     )
-    return await _choose(state, request, [FINISH, *members])
+    return await _choose(state, team, request, [FINISH, *names])
 
 
-async def _choose(state: Given, request: str, names: list[str]) -> dict[str, str]:
-    schema = record(next=one_of(names), brief=words(240), reason=words(120))
-    form = 'Reply in JSON: "next", then a short "brief" for them, then a short "reason".'
-    return dict(await decide(ROUTER, stack(state, f"{request}\n{form}"), schema))
+async def _choose(state: Given, team: Team, request: str, names: list[str]) -> dict[str, str]:
+    handing = record(
+        next=one_of([name for name in names if name != FINISH]), brief=words(240), reason=words(100)
+    )
+    schema = {"anyOf": [handing, *[record(next=one_of([FINISH]))] * (FINISH in names)]}
+    prompt = stack(state, _roster_unless_in_header(state, team), f"{request} Reply in JSON, in few words.")
+    return dict(await decide(ROUTER, prompt, schema))
 
 
 def _asked(state: Given) -> str:
