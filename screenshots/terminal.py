@@ -102,6 +102,8 @@ class Terminal:
         while self.waiting:
             self.press("y")
             self.settle()
+        if "✗ failed" in self.text:
+            raise Spoilt(f"The run failed:\n{self.text}")
 
     def picture(self) -> Image.Image:
         if any(path in self.text for path in self._private):
