@@ -86,3 +86,31 @@ async def test_the_dialogs_show_what_the_engine_knows(ollama, workspace):
         await ui.send("/export talk.md")
         await ui.see("Wrote")
     assert "Four." in (workspace / "talk.md").read_text()
+
+
+OWN_GRAPH = """
+from typing import TypedDict
+from langgraph.graph import StateGraph
+from langgraph.types import interrupt
+
+class State(TypedDict):
+    steps: int
+
+def add(state):
+    return {"steps": state["steps"] + interrupt("How many more?")["more"]}
+
+graph = StateGraph(State).add_node(add).set_entry_point("add")
+"""
+
+
+async def test_a_users_graph_gets_a_form_and_its_interrupt_a_json_answer(workspace):
+    (workspace / "counter.py").write_text(OWN_GRAPH)
+    async with running(real_link(workspace, graph="counter.py:graph")) as ui:
+        await ui.see("outside the gate")
+        await ui.press("enter")
+        await ui.see("Input for")
+        await ui.press("4", "0", "enter")
+        await ui.see("How many more?")
+        await ui.send('{"more": 2}')
+        await ui.see("done in")
+        assert "42" in ui.stage.conversation.transcript.last_answer()

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Awaitable
 from difflib import get_close_matches
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual import events
@@ -160,6 +160,10 @@ class Desk(Screen[None], inherit_bindings=False):
             self.engine.answer(id, decision, text)
         self._draw(self._layout_facts())
 
+    @property
+    def _form(self) -> dict[str, Any]:
+        return self.engine.ready.get("input_schema", {}) if self.engine.ready else {}
+
     def _layout_facts(self) -> object:
         return self.stage.arrangement.recent[-1:], len(self.stage.todos.lines)
 
@@ -176,6 +180,8 @@ class Desk(Screen[None], inherit_bindings=False):
         placeholder = (
             "Steer the run" if self.activity.running else "Give a task · @ for files · / for commands"
         )
+        if self._form and not self.activity.running:
+            placeholder = "Press Enter to fill in the graph's input"
         stage.prompt.placeholder = "Type your answer" if stage.approval.takes_words else placeholder
         self.draw_bars()
 
@@ -243,13 +249,11 @@ class Desk(Screen[None], inherit_bindings=False):
             self.answer(approval.request["id"], "respond", text)
         elif self.engine.gone:
             self.stage.prompt.fill(event.text)
-        else:
-            schema = self.engine.ready.get("input_schema", {}) if self.engine.ready else {}
-            if schema and not self.activity.running and (schema.get("required") or not text):
-                self.action_do("input", text)
-            elif text:
-                self.engine.send({"type": "send", "text": text})
-                self.stage.conversation.action_end()
+        elif self._form and not self.activity.running and (self._form.get("required") or not text):
+            self.action_do("input", text)
+        elif text:
+            self.engine.send({"type": "send", "text": text})
+            self.stage.conversation.action_end()
 
     def on_descendant_focus(self) -> None:
         self.draw_bars()

@@ -20,7 +20,7 @@ FIELDS = {field.name: field for field in from_schema(SCHEMA)}
 @pytest.mark.parametrize(
     ("name", "text", "value"),
     [
-        ("steps", " 4 ", 4),
+        ("steps", " 04 ", 4),
         ("tone", "Dry", "dry"),
         ("sizes", "1, 2.5,", [1, 2.5]),
         ("sizes", "[1]", [1]),

@@ -13,6 +13,11 @@ from agent_tui.ui.text import one_line
 from agent_tui.ui.widgets.field import Field
 
 
+class _Box(Field):
+    def on_focus(self) -> None:
+        self.select_all()  # so that typing replaces a default
+
+
 class Form(Dialog[dict[str, Any]]):
     AUTO_FOCUS = "Field"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -25,11 +30,10 @@ class Form(Dialog[dict[str, Any]]):
         self.typed = typed
         self.boxes: list[tuple[FormField, Field]] = []
         for field in fields:
-            box = Field(
+            box = _Box(
                 typed.get(field.name, field.default), placeholder=one_line(field.hint or field.expected)
             )
             box.border_title = Content(one_line(field.label) + " *" * field.required)
-            box.move_cursor(box.document.end)
             self.boxes.append((field, box))
         self.hug(3 * len(fields))
 

@@ -45,6 +45,8 @@ class FormField(NamedTuple):
             value = next((option for option in self.options if str(option).lower() == text.lower()), None)
         elif self.type == "string":
             value = text
+        elif self.type in ("integer", "number") and text.isdecimal():
+            value = int(text)  # which, unlike JSON, may start with a zero
         elif self.type == "boolean":
             value = _BOOLEANS.get(text.lower())
         elif self.type == "array" and not text.startswith("["):
