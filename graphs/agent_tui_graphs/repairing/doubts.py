@@ -64,10 +64,14 @@ def _piece(code: str, at: int) -> str:
 
 def _weigh(token: Token, code: str, at: int) -> tuple[str, list[Doubt]]:
     """The token that the code has at this offset, and the model's doubts about it."""
-    piece, ended = _piece(code, at), f"{code}\n\n\n"
+    piece = _piece(code, at)
+
+    def fits(text: str) -> bool:
+        return f"{code}\n".startswith(text, at) or (at == len(code) and text.startswith("\n\n"))
+
     # A bare space fits before any word, but the model is used to words that begin with theirs.
     useless = ("", " ") if piece[1:] and not piece[1].isdigit() else ("",)
-    agreeing = (one for one in token.likeliest if one[0] not in useless and ended.startswith(one[0], at))
+    agreeing = (one for one in token.likeliest if one[0] not in useless and fits(one[0]))
     found, likelihood = next(agreeing, (piece, token.likeliest[-1][1] - 1))
     found = found[: len(code) - at]
     if (name := NEW_NAME.match(code, at)) and not re.search(rf"\b{name[1]}\b", code[:at]):
@@ -75,7 +79,7 @@ def _weigh(token: Token, code: str, at: int) -> tuple[str, list[Doubt]]:
     return found, [
         Doubt(at=at, found=found, expected=text, strength=round(chance - likelihood, 2))
         for text, chance in token.likeliest
-        if text and not ended.startswith(text, at) and text.strip() not in ("#", "//", "/*")
+        if text and not fits(text) and text.strip() not in ("#", "//", "/*")
     ]
 
 

@@ -54,8 +54,7 @@ async def approved_first_run(state: Repair) -> Repair:
 
     async def run(args: Args, caller: Caller) -> Result:
         found = await first_run(state | {"command": args["command"]}, FIRST_PATIENCE)
-        verdict = "the tests fail" if found["failure"] else "the tests pass"
-        return Result(text=verdict, summary=verdict, update=dict(found))
+        return Result(text="The command ran.", summary="ran", update=dict(found))
 
     tool = Tool("execute", "Runs the tests.", {"command": Param()}, prepare, run)
     outcome = await use_tool(tool, {"command": state["command"]}, Caller(harness, ROLE))
