@@ -44,11 +44,12 @@ async def route(state: Given, team: Team, role: str, candidates: list[str]) -> U
     if not offered:
         return {"next": FINISH}
     choice = await (_what_next if done else _who_first)(state, team, offered)
-    if choice["next"] != FINISH:
-        to, brief, reason = choice["next"], choice["brief"], choice["reason"]
-        emit(Routed(type="routed", role=role, to=to, brief=brief, reason=reason, message=f"→ {to}: {brief}"))
+    if choice["next"] == FINISH:
+        return choice
+    to, brief, reason = choice["next"], choice["brief"], choice["reason"]
+    emit(Routed(type="routed", role=role, to=to, brief=brief, reason=reason, message=f"→ {to}: {brief}"))
     # A small model's brief loses details, so its first member works from the user's own words.
-    return {"next": choice["next"], "brief": "" if small and not done else choice["brief"]}
+    return {"next": to, "brief": "" if small and not done else brief}
 
 
 def roster(members: Mapping[str, Member], chats: bool = True) -> str:
