@@ -19,9 +19,9 @@ class Program:
     own = False
     converses = True
 
-    def __init__(self, name: str, graph: Any) -> None:
+    def __init__(self, name: str, graph: Any, briefing: str = "") -> None:
         self.name = self.short_name = name
-        self.graph = graph
+        self.graph, self.briefing = graph, briefing
         self.caveats: list[str] = []  # shown with the first run
         self.topology = topology(graph)
         self.input_schema: dict[str, Any] | None = None
@@ -86,7 +86,7 @@ def built_in(settings: Settings) -> Program:
         raise UsageError(
             f"No graph is called {name!r}. Choose from {known}, or give your own as file.py:object."
         )
-    return Program(spelled.get(name.casefold(), name), builder.compile())
+    return Program(spelled.get(name.casefold(), name), builder.compile(), registry.briefing(settings))
 
 
 def chores(beside: Program) -> Program:
