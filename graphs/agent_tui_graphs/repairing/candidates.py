@@ -10,7 +10,7 @@ from agent_tui_agents.models import chat
 from agent_tui_agents.models.continuation import continuing, render
 from agent_tui_agents.models.model import Model
 from agent_tui_graphs.repairing import prompts, rewrites
-from agent_tui_graphs.repairing.doubts import Departure, Doubt, Predictor, scan, swap
+from agent_tui_graphs.repairing.doubts import Departure, Doubt, Predictor, extend, leading, scan, swap
 from agent_tui_graphs.repairing.locate import Suspect, code_of, failing_tests, suspects
 from agent_tui_graphs.repairing.project import Edits, Project
 from agent_tui_graphs.repairing.regions import indent_of, line_span
@@ -56,9 +56,11 @@ class Stretch:
     def explain(self, doubt: Doubt) -> str:
         at = self.start + doubt["at"] + indent_of(doubt["found"])
         expected, found = doubt["expected"].strip(), doubt["found"].strip()
-        wish = f"`{expected}` instead of `{found}`" if expected and found else "different code"
+        wish = f"expected `{expected}` instead of `{found}`" if expected and found else "expected other code"
+        if found and self.rest.startswith(doubt["expected"], doubt["at"] + len(doubt["found"])):
+            wish = f"did not expect `{found}`"
         line = self.text.count("\n", 0, at) + 1
-        return f"The model expected {wish} at {self.suspect.path}:{line}."
+        return f"The model {wish} at {self.suspect.path}:{line}."
 
 
 class Developer:
@@ -120,8 +122,7 @@ class Developer:
         sound = [candidate for candidate in swaps if is_sound(candidate.edits, self.project, self.failure)]
         for candidate in sound[:most_swaps]:
             yield candidate
-        places = list({doubt["at"]: doubt for doubt in reversed(doubts)}.values())
-        places.sort(key=lambda doubt: -doubt["strength"])
+        places = leading(doubts)
         for doubt in places[inquiry["followed"] :][:departures]:
             if self.satisfied:
                 return
@@ -207,7 +208,7 @@ class Developer:
             aclosing(call.tokens("", limit, temperature)) as tokens,
         ):
             async for token in tokens:
-                if _has_block(text := text + token.text):
+                if _has_block(text := extend(text, token.text)):
                     return text
         return ""
 

@@ -18,7 +18,9 @@ from agent_tui_graphs.repairing.regions import indent_of
 Predictor = Callable[[str, int, float], AsyncGenerator[Token]]
 
 KEPT = 40
+PER_PLACE = 2
 NEW_NAME_DISCOUNT = 5  # no model can guess what a variable will be called
+REMARKS = ("#", "//", "/*", '"""', "'''")  # a wish for a comment or docstring mends nothing
 PIECE = re.compile(r"\s+(?=\s)| ?\w+| ?[^\w\s]+|\s")
 COMMENTS = re.compile(r"(?:\s+(?:#|//)(?: .*)?(?=\n|$))+")
 NEW_NAME = re.compile(r"\s*(\w+)(?:, \w+)* (?:=|in|of) ")
@@ -79,7 +81,7 @@ def _weigh(token: Token, code: str, at: int) -> tuple[str, list[Doubt]]:
     return found, [
         Doubt(at=at, found=found, expected=text, strength=round(chance - likelihood, 2))
         for text, chance in token.likeliest
-        if text and not fits(text) and text.strip() not in ("#", "//", "/*")
+        if text and not fits(text) and not text.lstrip().startswith(REMARKS)
     ]
 
 
@@ -93,6 +95,19 @@ def swap(code: str, doubt: Doubt) -> str:
         return before + "".join(rest.partition("\n")[1:])
     superfluous = rest.startswith(expected)  # the model went straight to the token after
     return before + ("" if superfluous else expected) + rest
+
+
+def extend(code: str, token: str) -> str:
+    """A model that tokenizes a space alone often writes it twice. Within quotes that may be meant."""
+    line = code.rpartition("\n")[2]
+    doubled = token.startswith(" ") and re.search(r"\S $", line) and "#" not in token
+    return code + (token[1:] if doubled and not line.count('"') % 2 and not line.count("'") % 2 else token)
+
+
+def leading(doubts: list[Doubt]) -> list[Doubt]:
+    """The doubts worth a request: only the strongest few of each place, so that other places get a turn."""
+    earlier = [doubt["at"] for doubt in doubts]
+    return [doubt for n, doubt in enumerate(doubts) if earlier[:n].count(doubt["at"]) < PER_PLACE]
 
 
 @dataclass
@@ -110,7 +125,7 @@ class Departure:
         closing = re.compile(rf"\n[ \t]{{0,{self.level}}}(?:(\}}|end\b)|(?=[^\s)\]e]))")
         async with aclosing(predict(self.written, limit, temperature)) as tokens:
             async for token in tokens:
-                self.written += token.text
+                self.written = extend(self.written, token.text)
                 limit -= 1
                 if closed := closing.search(self.written, self.written.rfind("\n", 0, start) % (start + 1)):
                     self.written, self.finished = self.written[: closed.end()].rstrip(), True
@@ -124,7 +139,7 @@ class Departure:
         ways = [*self._rejoins()[:1], (1, 1)]
         if self.finished:
             ways.append((len(new), len(old)))
-        if new and (not old or indent_of(new[0]) >= indent_of(old[0])):  # perhaps a statement was missing
+        if new and (not old or _may_precede(new[0], old[0])):  # perhaps a statement was missing
             ways.append((_statement_length(new), 0))
         for taken, dropped in ways:
             if taken <= len(new):
@@ -142,6 +157,11 @@ class Departure:
     def _rejoins(self) -> list[tuple[int, int]]:
         _, new, old = self._parted()
         return [(n, old.index(line)) for n, line in enumerate(new) if line in old[:4] and line.strip(" \t};")]
+
+
+def _may_precede(new: str, old: str) -> bool:
+    makes_dead_code = indent_of(new) == indent_of(old) and new.split()[0] == "return" and old.strip() != "}"
+    return indent_of(new) >= indent_of(old) and not makes_dead_code
 
 
 def _statement_length(lines: list[str]) -> int:

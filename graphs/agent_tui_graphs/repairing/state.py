@@ -24,7 +24,7 @@ class Inquiry(TypedDict):
 
     doubts: list[Doubt]
     visits: int
-    followed: int  # how many places the model has departed from
+    followed: int  # how many of the doubts the model has departed from
 
 
 class Repair(Given, total=False):

@@ -1,7 +1,7 @@
 import pytest
 
 from agent_tui_agents.models.continuation import Token
-from agent_tui_graphs.repairing.doubts import Departure, scan, swap
+from agent_tui_graphs.repairing.doubts import Departure, extend, scan, swap
 from support.predicting import beliefs
 
 HEAD = "def total(items):"
@@ -46,6 +46,10 @@ async def test_what_the_model_believes_is_among_its_candidates(right, wrong):
 
 async def test_code_that_the_model_expects_raises_no_doubt():
     assert all(doubt["strength"] < 0 for doubt in await scan(predict, RIGHT, len(RIGHT)))
+
+
+def test_a_doubled_space_survives_only_as_indentation_or_in_quotes():
+    assert [extend(code, " b") for code in ("a ", "\n ", "'a ")] == ["a b", "\n  b", "'a  b"]
 
 
 async def test_comments_are_not_doubted():
