@@ -110,6 +110,8 @@ class Developer:
             # Most of the lesser suspects are innocent, so at first each gets only a glance.
             visits = known["visits"]
             swaps, departures = GLANCE if rank and not visits else (SWAPS * 2**visits, DEPARTURES)
+            if not visits:  # where the model agrees with the code, it would only rephrase it
+                departures = min(departures, sum(doubt["strength"] > 0 for doubt in known["doubts"]))
             self.inquiries[key] = known | {"visits": visits + 1, "followed": known["followed"] + departures}
             async for candidate in self._visit(stretch, known, swaps, departures):
                 yield candidate
