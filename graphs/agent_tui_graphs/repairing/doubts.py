@@ -89,7 +89,8 @@ def swap(code: str, doubt: Doubt) -> str:
     """The code with the model's one token in place of its own. This costs no further request."""
     before, found, expected = code[: doubt["at"]], doubt["found"], doubt["expected"]
     rest = code[len(before) + len(found) :]
-    if "\n" in found and "\n" not in expected:  # the line should go on
+    longer_word = (before[-1:] + expected[0]).isalnum() and not found[:1].isalnum()
+    if longer_word or ("\n" in found and "\n" not in expected):  # the word or the line should go on
         return before + expected + found + rest
     if "\n" in expected and "\n" not in found:  # the line should end here
         return before + "".join(rest.partition("\n")[1:])

@@ -52,6 +52,10 @@ def test_a_doubled_space_survives_only_as_indentation_or_in_quotes():
     assert [extend(code, " b") for code in ("a ", "\n ", "'a ")] == ["a b", "\n  b", "'a  b"]
 
 
+def test_a_token_that_lengthens_a_number_replaces_nothing():
+    assert swap("x / 10 + 1", {"at": 6, "found": " +", "expected": "0", "strength": 1}) == "x / 100 + 1"
+
+
 async def test_comments_are_not_doubted():
     code = RIGHT.replace("= 0", "= 0  # start\n    # then add")
     comments = range(code.index("  # start"), code.index("\n    for"))
