@@ -22,6 +22,7 @@ from unittest.mock import patch
 from simpleeval import simple_eval
 from trial import Trial, plain, run, table
 
+from agent_tui_agents.models.chat import VERBATIM
 from agent_tui_graphs.thinking.search import Search
 
 STEPWISE = "\n\nThink it through step by step."
@@ -110,7 +111,11 @@ async def maths(args):
     results = defaultdict(list)
     for line in args.file.read_text().splitlines()[args.window]:
         problem = json.loads(line)
-        row = {} if args.alone else {"One call": await plain(Trial(), problem["question"] + STEPWISE)}
+        row = (
+            {}
+            if args.alone
+            else {"One call": await plain(Trial(), problem["question"] + STEPWISE, **VERBATIM)}
+        )
         row["`tree`"] = await run(problem["question"], graph="tree")
         for name, trial in row.items():
             trial.passed = last_number(trial.answer) == last_number(str(problem["answer"]))
@@ -140,7 +145,7 @@ async def game24(args):
     for row in list(csv.DictReader(args.file.read_text().splitlines()))[args.window]:
         numbers = row["puzzle"].split()
         task = f"Use {', '.join(numbers)}, each exactly once, with + - * / to make 24. Give the expression."
-        trials = {"One call": await plain(Trial(), task + STEPWISE, limit=600)}
+        trials = {"One call": await plain(Trial(), task + STEPWISE, limit=600, **VERBATIM)}
         for name, scoring in (
             ("`tree`", nullcontext()),
             ("`tree` with random scores", patch.object(Search, "rescore", random_scores)),

@@ -56,18 +56,32 @@ async def follow(engine, task, until=("session_finished",)):
     raise SystemExit("The engine ended early.")
 
 
+async def query(engine, name, **args):
+    engine.send({"type": "query", "id": 0, "name": name, "args": args})
+    async for batch in engine.messages():
+        for message in batch:
+            if message["type"] == "reply":
+                return message["result"]
+    raise SystemExit("The engine ended early.")
+
+
 async def run(task, until=("session_finished",), **flags):
     with tempfile.TemporaryDirectory() as folder:
         async with engine_in(folder, **flags) as engine:
             return await follow(engine, task, until)
 
 
-async def plain(trial, *turns, system="", temperature=0.0, limit=800, schema=None):
+async def plain(trial, *turns, system="", temperature=0.0, limit=800, schema=None, **sampling):
     """One call with no graph. Turns alternate, starting with the user's."""
     settings = load_settings({"workspace": ".", "flags": {}}).settings
     messages = [{"role": "system", "content": system}] * bool(system)
     messages += [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(turns)]
-    options = {"num_ctx": settings.num_ctx or 8192, "temperature": temperature, "num_predict": limit}
+    options = {
+        "num_ctx": settings.num_ctx or 8192,
+        "temperature": temperature,
+        "num_predict": limit,
+        **sampling,
+    }
     request = {"model": settings.model, "messages": messages, "options": options, "stream": False}
     started = time.monotonic()
     async with httpx.AsyncClient(trust_env=False, timeout=None) as http:

@@ -18,7 +18,7 @@ import tomllib
 from pathlib import Path
 
 import httpx
-from trial import engine_in, follow, table
+from trial import engine_in, follow, query, table
 
 
 def contents(root):
@@ -44,13 +44,6 @@ def is_right(case, root, before):
     return bool(re.search(case["result"], path.read_text())) and len(lost) <= case.get("lines", 1)
 
 
-async def undo(engine):
-    engine.send({"type": "query", "id": 0, "name": "undo", "args": {}})
-    async for batch in engine.messages():
-        if any(message["type"] == "reply" for message in batch):
-            return
-
-
 async def attempt(case, graph):
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
@@ -61,7 +54,7 @@ async def attempt(case, graph):
             if "fact" in case:
                 trial.passed = cites_the_fact(trial.answer, case, root)
             elif is_right(case, root, before) and trial.of("approval_requested"):
-                await undo(engine)
+                await query(engine, "undo")
                 trial.passed = contents(root) == before
     calls = [(event["tool"], *event["args"].values()) for event in trial.of("tool_started")]
     print(trial.passed, f"{trial.seconds:.0f} s", case["task"], calls, repr(trial.answer), file=sys.stderr)

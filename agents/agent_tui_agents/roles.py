@@ -13,7 +13,6 @@ class Role:
     instructions: str = ""
     tools: tuple[str, ...] | None = None  # names or patterns such as `github_*`; None allows all
     cites: bool = False  # every claim in its answer needs a source
-    searches: bool = False  # its work always starts in the project's files
 
 
 AGENT = Role("agent", "Do what I asked, using tools where they help.")
@@ -22,13 +21,11 @@ RESEARCHER = Role(
     "You are the researcher. Find the answer in the project's files.",
     (*READING, *OUTSIDE, "skill"),
     cites=True,
-    searches=True,
 )
 CODER = Role(
     "coder",
     "You are the coder. Make the change, or run the command, that I asked for.",
     (*READING, *CHANGING, "skill", "remember", "ask_user", "task", "subagent", "write_todos", "mcp_*"),
-    searches=True,
 )
 EXECUTOR = Role("executor", "Carry out the step.", (*READING, *CHANGING, *OUTSIDE, "skill", "mcp_*"))
 ROLES = {role.name: role for role in (RESEARCHER, CODER)}

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_tui_agents.context.wording import NUMBER, stems
+from agent_tui_agents.context.wording import numbers, stems
 
 UNSUPPORTED = "[unsupported]"
 NEARBY_LINES = 6
@@ -53,16 +53,16 @@ def _check(cited: str, lines: list[_Line], mark: bool) -> str:
 
 def _support(claim: str, lines: list[_Line]) -> str:
     claim = re.sub(r"\blines? \d+(-\d+)?|^\d+[.)]", "", claim, flags=re.IGNORECASE)
-    words, numbers, names = stems(claim), set(NUMBER.findall(claim)), _CODE_NAME.findall(claim)
+    words, figures, names = stems(claim), numbers(claim), _CODE_NAME.findall(claim)
     best, best_score = "", 0.0
     for line in lines:
-        if not (direct := len(words & line.words) + len(numbers.intersection(NUMBER.findall(line.text)))):
+        if not (direct := len(words & line.words) + len(figures & numbers(line.text))):
             continue
         around = f"{line.source.rpartition(':')[0]} {line.around}"
-        if not numbers <= set(NUMBER.findall(around)) or not all(name in around for name in names):
+        if not figures <= numbers(around) or not all(name in around for name in names):
             continue
-        shared = len(words & stems(around)) + len(numbers)
-        needed = 1 if names or numbers else max(2, len(words) / 3)
+        shared = len(words & stems(around)) + len(figures)
+        needed = 1 if names or figures else max(2, len(words) / 3)
         if shared >= needed and direct + shared / 2 > best_score:
             best, best_score = line.source, direct + shared / 2
     return best

@@ -1,13 +1,11 @@
 """Chooses steps under a schema that holds only what is legal now. This works on any model."""
 
-import re
-
-from agent_tui_agents.acting import passages
+from agent_tui_agents.acting import guided, passages
 from agent_tui_agents.acting.turn import Choice, Turn
 from agent_tui_agents.context.prompt import Message, in_their_language, stack
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.gate.arguments import signature
-from agent_tui_agents.models.chat import LONGEST_REPLY, decide, write
+from agent_tui_agents.models.chat import LONGEST_REPLY, VERBATIM, decide, write
 from agent_tui_agents.models.schemas import Schema, one_of, record
 from agent_tui_agents.state import ToolCall
 from agent_tui_agents.tools.base import Args, Param, Tool
@@ -27,6 +25,13 @@ def prompt(turn: Turn, *closing: str) -> list[Message]:
 
 
 async def choose(turn: Turn) -> Choice:
+    choice = (await guided.choose(turn) if turn.model.small else None) or await _choose_freely(turn)
+    if isinstance(choice, list):
+        choice[0]["args"] = await _with_long_text(turn, turn.tools[choice[0]["tool"]], choice[0]["args"])
+    return choice
+
+
+async def _choose_freely(turn: Turn) -> Choice:
     task, role = turn.state["task"][:400], turn.role.name
     options = [option for tool in turn.tools.values() for option in _options(tool, turn)]
     if options:
@@ -34,7 +39,7 @@ async def choose(turn: Turn) -> Choice:
         question = f"My request: {task}\nIf it is done, choose {ANSWER}. If not, call the next tool."
         args = await decide(role, prompt(turn, question), schema, limit=LONGEST_REPLY // 2)
         if (name := args.pop("tool")) != ANSWER:
-            return [ToolCall(tool=name, args=await _with_long_text(turn, turn.tools[name], args))]
+            return [ToolCall(tool=name, args=args)]
     return await write(role, prompt(turn, closing_request(task)), shown=True)
 
 
@@ -68,25 +73,6 @@ def _value(param: Param, turn: Turn) -> Schema:
     return {"type": param.type}
 
 
-async def _rewrite(turn: Turn, path: str, line: str) -> Args:
-    old = new = passages.passage_around(path, line, turn.state["sources"])
-    request = (
-        f"Here is part of {path}:\n```\n{old}\n```\n{turn.state['task'][:400]}\n"
-        "Reply with this part, changed as I asked, in a code block."
-    )
-    for temperature in (0, 0.7, 1):
-        reply = await write(
-            turn.role.name,
-            stack(turn.state, request),  # without its steps, which a small model would copy from
-            limit=len(old) + 400,
-            temperature=temperature,
-            enough=lambda text: text.count("```") > 1,
-        )
-        if not reply.cut and (new := passages.fitted(old, unfenced(reply.text))) != old:
-            break
-    return {"path": path, "old": old, "new": new}
-
-
 def _written_apart(tool: Tool, param: Param) -> bool:
     return param.long and sum(other.long for other in tool.params.values()) == 1
 
@@ -94,7 +80,7 @@ def _written_apart(tool: Tool, param: Param) -> bool:
 async def _with_long_text(turn: Turn, tool: Tool, args: Args) -> Args:
     """A file's content comes out better as plain text than inside a JSON string."""
     if tool.name == "edit_file" and turn.model.small:
-        return await _rewrite(turn, args["path"], args["old"])
+        return await guided.rewrite(turn, args["path"], args["old"])
     for name, param in tool.params.items():
         if _written_apart(tool, param):
             target = " ".join(map(str, args.values())) or tool.name
@@ -102,20 +88,12 @@ async def _with_long_text(turn: Turn, tool: Tool, args: Args) -> Args:
                 f"My request: {turn.state['task'][:400]}\n"
                 f"Write the whole {name} of {target} in one fenced code block, and nothing else."
             )
-            reply = await write(turn.role.name, prompt(turn, request))
+            reply = await write(
+                turn.role.name,
+                prompt(turn, request) if turn.calls else stack(turn.state, request),
+                options=VERBATIM,
+            )
             if reply.cut:
                 raise Stop(f"The {name} of {target} was cut off, so it was not used. Ask for less at a time.")
-            args = args | {name: unfenced(reply.text)}
+            args = args | {name: passages.unfenced(reply.text)}
     return args
-
-
-def unfenced(text: str) -> str:
-    """What the reply's code block holds. A Markdown file may itself hold blocks, so the last fence closes."""
-    opening = re.search(r"^(`{3,})([\w+#.-]*)[ \t]*\n", text, re.MULTILINE)
-    if not opening:
-        return text.strip() + "\n"
-    body = text[opening.end() :]
-    closings = list(re.finditer(rf"^{opening[1]}[ \t]*$", body, re.MULTILINE))
-    if not closings:
-        return body.rstrip("`\n") + "\n"
-    return body[: closings[-1 if opening[2] in ("", "md", "markdown") else 0].start()]

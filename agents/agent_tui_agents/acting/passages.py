@@ -1,5 +1,6 @@
 """Edits by a small model, which cannot copy text exactly: it points at a line, then rewrites its passage."""
 
+import re
 import textwrap
 from collections.abc import Mapping
 from difflib import SequenceMatcher
@@ -9,6 +10,10 @@ from agent_tui_agents.context.wording import closest_lines
 LINES_OFFERED = 5
 WHOLE_FILE = 20  # lines
 REACH = 6  # lines on each side
+ALIKE = 0.7
+_ADDS = re.compile(r"\b(add|insert|append)\b|추가|添加", re.IGNORECASE)
+_REMOVES = re.compile(r"\b(remove|delete|drop)\b|삭제|删除", re.IGNORECASE)
+_PREAMBLE = re.compile(r"#|//|import |from \S+ import ")
 
 
 def lines_to_offer(request: str, sources: Mapping[str, str]) -> dict[str, list[str]]:
@@ -44,22 +49,57 @@ def passage_around(path: str, line: str, sources: Mapping[str, str]) -> str:
     return line
 
 
-def fitted(passage: str, rewrite: str) -> str:
-    """The passage with the rewrite in it, though the model dropped the indent or gave only changed lines."""
+def fitted(passage: str, rewrite: str, request: str) -> str:
+    """The passage with the rewrite in it.
+
+    A small model drops the indent, leaves out lines that it did not change, and opens with imports or
+    comments of its own. None of that was asked for, so none of it is taken.
+    """
     old, new = passage.split("\n"), textwrap.dedent(rewrite).strip("\n").split("\n")
-    start, end = 0, len(old)
-    if len(new) * 2 <= len(old):
-        start = _most_like(new[0], old)
-        if SequenceMatcher(None, new[0].strip(), old[start].strip()).ratio() < 0.6:
-            return "\n".join([*old, *(_indent_of(old[-1]) + row for row in new)])
-        end = start + 1 + _most_like(new[-1], old[start : start + len(new)])
-    indent = _indent_of(old[start]).removesuffix(_indent_of(new[0]))
-    return "\n".join([*old[:start], *(row and indent + row for row in new), *old[end:]])
+    while len(new) > 1 and _is_preamble(new[0], old, request):
+        del new[0]
+    adds = _ADDS.search(request) is not None
+    pairs = [(at, like) for at, row in enumerate(new) if (like := _most_like(row, old)) is not None]
+    if _REMOVES.search(request) or not (pairs or adds):
+        start, end, anchor, indent_from = 0, len(old), 0, 0
+    elif not pairs:
+        start, end, anchor, indent_from = len(old), len(old), 0, len(old) - 1
+    else:
+        (anchor, indent_from), (last, last_like) = pairs[0], pairs[-1]
+        # New lines at either end replace as many old ones, unless something was to be added.
+        start = max(0, indent_from - anchor * (not adds))
+        end = max(indent_from, last_like) + 1 + (len(new) - 1 - last) * (not adds)
+    indent = _indent_of(old[indent_from]).removesuffix(_indent_of(new[anchor]))
+    as_it_was = {_spaceless(row): row for row in old}
+    rows = [as_it_was.get(_spaceless(indent + row), row and indent + row) for row in new]
+    return "\n".join([*old[:start], *rows, *old[end:]])
 
 
-def _most_like(line: str, rows: list[str]) -> int:
-    return max(range(len(rows)), key=lambda i: SequenceMatcher(None, line.strip(), rows[i].strip()).ratio())
+def _is_preamble(row: str, old: list[str], request: str) -> bool:
+    unasked = _PREAMBLE.match(row) and not re.search("import|comment", request, re.IGNORECASE)
+    return not row.strip() or bool(unasked and _most_like(row, old) is None)
+
+
+def _most_like(line: str, rows: list[str]) -> int | None:
+    likeness = [SequenceMatcher(None, line.strip(), row.strip()).ratio() for row in rows]
+    return likeness.index(max(likeness)) if line.strip() and max(likeness) >= ALIKE else None
+
+
+def _spaceless(line: str) -> tuple[str, ...]:
+    return _indent_of(line), *line.split()
 
 
 def _indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
+
+
+def unfenced(text: str) -> str:
+    """What the reply's code block holds. A Markdown file may itself hold blocks, so the last fence closes."""
+    opening = re.search(r"^(`{3,})([\w+#.-]*)[ \t]*\n", text, re.MULTILINE)
+    if not opening:
+        return text.strip() + "\n"
+    body = text[opening.end() :]
+    closings = list(re.finditer(rf"^{opening[1]}[ \t]*$", body, re.MULTILINE))
+    if not closings:
+        return body.rstrip("`\n") + "\n"
+    return body[: closings[-1 if opening[2] in ("", "md", "markdown") else 0].start()]

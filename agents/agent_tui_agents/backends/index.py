@@ -13,10 +13,12 @@ from agent_tui_agents.backends.disk import stamp, transaction
 from agent_tui_agents.backends.listing import SETTLE_NS
 from agent_tui_agents.backends.text import Document
 from agent_tui_agents.backends.workspace import Workspace, is_secret
+from agent_tui_agents.context.wording import closest_lines
 from agent_tui_agents.errors import ToolError
 
 MAX_BYTES = 1_000_000
 PASSAGE_LINES = 20
+SHORTLIST = 10  # passages looked at for each one returned
 ROWS_PER_FILE = 2**20  # a passage's row is its file's ID times this, plus its first line
 LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", ".min.js", ".min.css", ".map", ".svg")
 SCHEMA = """
@@ -65,14 +67,25 @@ def search(
     match = " OR ".join(f'"{word}"' + "*" * (len(word) == 1 and not word.isascii()) for word in words)
     with transaction(workspace.cache / "search.db", SCHEMA) as database:
         refresh(database, workspace, show)
-        best = "SELECT rowid AS row, bm25(passages) AS score FROM passages(?) ORDER BY score LIMIT ?"
+        ranked = "SELECT rowid AS row, bm25(passages) AS score FROM passages(?) ORDER BY score LIMIT ?"
         rows = database.execute(
-            f"SELECT path, row % {ROWS_PER_FILE} FROM ({best}) JOIN files ON id = row / {ROWS_PER_FILE} "
+            f"SELECT path, row % {ROWS_PER_FILE} FROM ({ranked}) JOIN files ON id = row / {ROWS_PER_FILE} "
             "ORDER BY score",
-            (match, count),
+            (match, count * SHORTLIST),
         ).fetchall()
-    found = [excerpt(path, lines_of(workspace, path), start, words, length) for path, start in rows]
+    files = {path: lines_of(workspace, path) for path in {path for path, _ in rows}}
+    best = reranked(query, rows, files)[:count]
+    found = [excerpt(path, files[path], start, query, words, length) for path, start in best]
     return [passage for passage in found if passage.text]
+
+
+def reranked(query: str, rows: list[tuple[str, int]], files: dict[str, list[str]]) -> list[tuple[str, int]]:
+    """Full-text rank favours prose that repeats the words, so it is fused with each passage's best line."""
+    lines = [(row, line[:400]) for row in rows for line in files[row[0]][row[1] : row[1] + PASSAGE_LINES]]
+    closest = dict.fromkeys(lines[index][0] for index in closest_lines(query, [line for _, line in lines]))
+    by_line = {row: rank for rank, row in enumerate(closest)}
+    fused = {row: 1 / (2 + rank) + 1.5 / (2 + by_line.get(row, len(rows))) for rank, row in enumerate(rows)}
+    return sorted(rows, key=lambda row: -fused[row])
 
 
 def lines_of(workspace: Workspace, path: str) -> list[str]:
@@ -113,7 +126,7 @@ def refresh(database: sqlite3.Connection, workspace: Workspace, show: Callable[[
         database.executemany("INSERT INTO passages (rowid, name, body) VALUES (?, ?, ?)", rows)
 
 
-def excerpt(path: str, lines: list[str], start: int, words: list[str], length: int) -> Passage:
+def excerpt(path: str, lines: list[str], start: int, query: str, words: list[str], length: int) -> Passage:
     stems = [word[: max(4, len(word) - 3)] for word in words]
 
     def hits(text: str) -> int:
@@ -123,7 +136,8 @@ def excerpt(path: str, lines: list[str], start: int, words: list[str], length: i
     numbers = [n for n in range(start, min(start + PASSAGE_LINES, len(lines))) if lines[n].strip()]
     if not numbers:
         return Passage(path, start + 1, "")
-    first = max(numbers, key=lambda n: hits(lines[n]))
+    closest = closest_lines(query, [lines[n][:400] for n in numbers])
+    first = numbers[closest[0]] if closest else max(numbers, key=lambda n: hits(lines[n]))
     if len(line := lines[first]) > length:
         pieces = (line[at : at + length] for at in range(0, len(line), length // 2))
         return Passage(path, first + 1, max(pieces, key=hits))

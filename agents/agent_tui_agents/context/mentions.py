@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]*[^\W\d]\w+\.[A-Za-z]{1,5}(?![A-Za-z0-9_(])")
 # ASCII only, because Korean and Chinese attach their next word to a file's name.
 _ASCII_PATH = re.compile(r"[\w./-]*\w\.\w+|[\w./-]+", re.ASCII)
 _ANY_PATH = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|([\w./-]+\.[A-Za-z0-9]+)')

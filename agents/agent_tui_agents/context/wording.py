@@ -5,7 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?", re.ASCII)
+_DEFINES = re.compile(
+    r"\s*(?:(?:async |def |class |function |fn |const |let )+\w+|[\w.\"'-]+(?=(?::[^=]*)? ?= |: ))"
+)
 _COMMON = frozenset(
     re.findall(
         r"\w+",
@@ -23,15 +25,23 @@ def stems(text: str) -> set[str]:
     return {word[:3] if word.endswith("imum") else word[:5] for word in kept}.union(pairs)
 
 
+def numbers(text: str) -> set[str]:
+    """65,536 and 65_536 are one number, and so are 5 and 5.0."""
+    plain = re.sub(r"(?<=\d)[,_](?=\d{3})", "", text)
+    return {found.removesuffix(".0") for found in re.findall(r"(?<![\w.])\d+(?:\.\d+)?", plain, re.ASCII)}
+
+
 def closest_lines(request: str, lines: Sequence[str]) -> list[int]:
     """The indexes of the lines that share words with `request`, best first. Rare words count for more."""
-    wanted = stems(request).union(NUMBER.findall(request))
-    shared = [wanted & stems(line).union(NUMBER.findall(line)) for line in lines]
+    wanted = stems(request) | numbers(request)
+    shared = [wanted & (stems(line) | numbers(line)) for line in lines]
     spread = Counter(word for words in shared for word in words)
 
     def score(index: int) -> float:
-        # What is asked about is more often set on a line than mentioned in passing.
-        weight = 1.5 if re.match(r"\s*(def |class |function |[\w.\"' -]+(:.*)?[=:] )", lines[index]) else 1
-        return weight * sum(math.log(1 + len(lines) / spread[word]) for word in shared[index])
+        # What is asked about is more often defined on a line than mentioned in passing.
+        defined = _DEFINES.match(lines[index])
+        named = stems(defined[0]) if defined else set()
+        rarity = (math.log(1 + len(lines) / spread[word]) * (1 + (word in named)) for word in shared[index])
+        return sum(rarity)
 
     return sorted((index for index, words in enumerate(shared) if words), key=score, reverse=True)

@@ -18,6 +18,9 @@ TRIES = 3
 BACKOFF_SECONDS = 0.5
 LONGEST_REPLY = 4096
 THINKING_ROOM = 4096
+VERBATIM = {
+    "repeat_penalty": 1.0
+}  # the usual penalty makes a model alter the code and figures that it copies
 
 
 async def write(
@@ -83,7 +86,14 @@ async def decide(
     """A value that fits `schema`. `check` raises ValueError with advice for the model's next try."""
     turns = list(messages)
     for attempt in range(TRIES):
-        reply = await write(role, turns, limit=limit, temperature=temperature + 0.4 * attempt, format=schema)
+        reply = await write(
+            role,
+            turns,
+            limit=limit,
+            temperature=temperature + 0.4 * attempt,
+            options=None if attempt else VERBATIM,
+            format=schema,
+        )
         try:
             if reply.cut:
                 raise ValueError("it was too long and was cut off")

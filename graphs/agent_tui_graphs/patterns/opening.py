@@ -4,13 +4,11 @@ import re
 
 from agent_tui_agents.harness import Harness
 from agent_tui_agents.state import entry
-from agent_tui_graphs.patterns.registry import briefing
 from agent_tui_graphs.patterns.state import Update
 
 
 async def opening(text: str, harness: Harness) -> Update:
     """Agents read a named file themselves, through the gate, so `@file` only has to become its path."""
-    harness.briefing = briefing(harness.settings)
     root = harness.workspace.root
 
     def as_path(mention: re.Match[str]) -> str:

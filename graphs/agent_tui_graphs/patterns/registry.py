@@ -13,8 +13,8 @@ from agent_tui_graphs import teams
 from agent_tui_graphs.patterns import agent, network, supervisor
 from agent_tui_graphs.patterns.state import Builder
 from agent_tui_graphs.protocol.queries import GraphInfo
-from agent_tui_graphs.teams.routing import roster
 from agent_tui_graphs.teams.schema import Member, Team
+from agent_tui_graphs.teams.sorting import examples
 
 # Each is a module of this package with a `build()`.
 PATTERNS = {
@@ -52,11 +52,11 @@ def catalogue(settings: Settings) -> list[GraphInfo]:
 
 
 def briefing(settings: Settings) -> str:
-    """A team's roster. In the header, it is read once, while the user types."""
+    """A team's example requests. In the header, they are read once, while the user types."""
     path = _team_files(settings).get(settings.graph.strip().lower())
     if not path or (team := read_toml(path, Team)).shape == "workflow":
         return ""
-    return roster({name: _described(member, settings) for name, member in team.members.items()})
+    return examples({name: _described(member, settings) for name, member in team.members.items()})
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

@@ -12,8 +12,8 @@ from agent_tui_agents.context.attention import attentive
 from agent_tui_graphs.patterns.state import Builder, Update, new_graph
 from agent_tui_graphs.teams import routing
 from agent_tui_graphs.teams.members import member_node
-from agent_tui_graphs.teams.routing import ROUTER, TeamState
-from agent_tui_graphs.teams.schema import Team
+from agent_tui_graphs.teams.routing import TeamState
+from agent_tui_graphs.teams.schema import ROUTER, Team
 
 
 def build(team: Team, graphs: Mapping[str, Builder]) -> Builder:

@@ -19,7 +19,7 @@ from agent_tui_agents.context.mentions import named_files
 from agent_tui_agents.context.prompt import Message, assistant, in_their_language, stack
 from agent_tui_agents.gate.ask import stable_id
 from agent_tui_agents.harness import current, emit
-from agent_tui_agents.models.chat import decide, write
+from agent_tui_agents.models.chat import VERBATIM, decide, write
 from agent_tui_agents.models.schemas import BOOLEAN, one_of, record, words
 from agent_tui_agents.state import ToolCall
 from agent_tui_graphs.patterns.state import Builder, Given, Update, new_graph, say
@@ -72,7 +72,9 @@ async def propose(state: State) -> Update:
     search = _search(state)
     at = search.nodes[state["at"]]
     temperature = 0.7 if at["tries"] else 0.2 if at["status"] == "open" else 0.9
-    reply = await write(ROLE, await _prompt(state), limit=LONGEST_LINE, temperature=temperature, think=False)
+    reply = await write(
+        ROLE, await _prompt(state), limit=LONGEST_LINE, temperature=temperature, options=VERBATIM, think=False
+    )
     known = {node["text"] for node in search.path(at)}
     texts = steps.split(reply.text, max(1, search.limits.depth - len(search.path(at))))
     fresh = [text for text in texts if text not in known]

@@ -13,7 +13,9 @@ def member_node(name: str, member: Member, builder: Builder) -> Callable[..., Aw
     graph = builder.compile()
 
     async def work(state: Any) -> Update:
-        task = state["task"] + (f"\nYour part: {state['brief']}" if state.get("brief") else "")
+        task, brief = state["task"], state.get("brief", "")
+        if brief:  # the user's own words stay, since code checks a draft against them
+            task = brief if brief in task else f"{task}\nYour part: {brief}"
         start = given(state, member=name, task=task)
         if member.input:
             known = {item["role"]: item["text"] for item in state["transcript"]} | {"task": task}

@@ -1,7 +1,6 @@
 """Decides who works next, and how a team's work becomes one answer. Every team shape uses this."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 from agent_tui_agents.context.attention import attentive
@@ -12,11 +11,10 @@ from agent_tui_agents.models.schemas import one_of, record, words
 from agent_tui_agents.state import Entry
 from agent_tui_graphs.patterns.state import Given, Update, conclude, say
 from agent_tui_graphs.protocol.events import Routed
-from agent_tui_graphs.teams.schema import FINISH, Member, Team
+from agent_tui_graphs.teams import sorting
+from agent_tui_graphs.teams.schema import FINISH, ROUTER, Team
 
-ROUTER = "supervisor"
 MOST_TURNS_EACH = 3
-CHAT = Member(description="small talk and general knowledge", examples=("Hello there!", "Who wrote Hamlet?"))
 
 
 class TeamState(Given, total=False):
@@ -33,62 +31,51 @@ def reports(state: Given, team: Team) -> list[Entry]:
 
 async def route(state: Given, team: Team, role: str, candidates: list[str]) -> Update:
     done = reports(state, team)
-    small = (await current().models.get(ROUTER)).small
     if done and any((done[-1]["role"], done[-1]["text"]) == (old["role"], old["text"]) for old in done[:-1]):
         notify("warning", f"Stopping: the {done[-1]['role']} gave the same report twice.", role)
         return {"next": FINISH}
     turns = Counter(item["role"] for item in done)
-    # A small model would pick its last choice again and again.
-    most = 1 if small and team.shape != "workflow" else MOST_TURNS_EACH
-    offered = [name for name in candidates if turns[name] < most]
+    offered = [name for name in candidates if turns[name] < MOST_TURNS_EACH]
     if not offered:
         return {"next": FINISH}
-    choice = await (_what_next if done else _who_first)(state, team, offered)
-    if choice["next"] == FINISH:
-        return choice
-    to, brief, reason = choice["next"], choice["brief"], choice["reason"]
-    emit(Routed(type="routed", role=role, to=to, brief=brief, reason=reason, message=f"→ {to}: {brief}"))
-    # A small model's brief loses details, so its first member works from the user's own words.
-    return {"next": to, "brief": "" if small and not done else brief}
+    if done or not state.get("member"):  # a team that was given the job cannot hand it back untouched
+        offered.append(FINISH)
+    sorts = (await current().models.get(ROUTER)).small and team.shape != "workflow"
+    to, brief, reason = await (_by_kind if sorts else _by_judgement)(state, team, offered, done)
+    if to != FINISH:
+        shown = brief or state["task"][:200]
+        emit(Routed(type="routed", role=role, to=to, brief=shown, reason=reason, message=f"→ {to}: {shown}"))
+    return {"next": to, "brief": brief}
 
 
-def roster(members: Mapping[str, Member], chats: bool = True) -> str:
-    lines = (
-        f"- {name}: {member.description or member.instructions}"
-        + "".join(f' "{example}"' for example in member.examples)
-        for name, member in {**members, **({FINISH: CHAT} if chats else {})}.items()
+async def _by_kind(state: Given, team: Team, offered: list[str], done: list[Entry]) -> tuple[str, str, str]:
+    """Each part of the request gets one member, and a part that failed gets one more whose cues fit."""
+    parts = sorting.parts(state["task"])
+    if done and state.get("failed"):
+        untried = {name: team.members[name] for name in offered[:-1] if all(r["role"] != name for r in done)}
+        stand_ins = sorting.shortlist(state["task"], untried) if len(parts) == len(done) == 1 else []
+        return next(iter(stand_ins), FINISH), "", f"the {done[-1]['role']} could not do it"
+    if len(done) >= len(parts):
+        return FINISH, "", ""
+    part = parts[len(done)]
+    to, reason = await sorting.sort(state, part, team.members, offered)
+    return to, part if len(parts) > 1 else "", reason
+
+
+async def _by_judgement(
+    state: Given, team: Team, offered: list[str], done: list[Entry]
+) -> tuple[str, str, str]:
+    names = [name for name in offered if name != FINISH]
+    roster = "".join(
+        f"\n- {name}: {team.members[name].description or team.members[name].instructions}" for name in names
     )
-    return "When asked who should take a request, choose from these:\n" + "\n".join(lines)
-
-
-def _roster_unless_in_header(state: Given, team: Team) -> str:
-    text = roster(team.members, chats=not state.get("member"))
-    return "" if text in current().header else text
-
-
-async def _who_first(state: Given, team: Team, names: list[str]) -> dict[str, str]:
-    request = f'Who should take this request: "{_asked(state)}"?'
-    return await _choose(state, team, request, names if state.get("member") else [*names, FINISH])
-
-
-async def _what_next(state: Given, team: Team, names: list[str]) -> dict[str, str]:
-    request = (
-        f'My request was: "{_asked(state)}" If the reports cover it, choose {FINISH}. If not, who is next?'
-    )
-    return await _choose(state, team, request, [FINISH, *names])
-
-
-async def _choose(state: Given, team: Team, request: str, names: list[str]) -> dict[str, str]:
-    handing = record(
-        next=one_of([name for name in names if name != FINISH]), brief=words(240), reason=words(100)
-    )
-    schema = {"anyOf": [handing, *[record(next=one_of([FINISH]))] * (FINISH in names)]}
-    prompt = stack(state, _roster_unless_in_header(state, team), f"{request} Reply in JSON, in few words.")
-    return dict(await decide(ROUTER, prompt, schema))
-
-
-def _asked(state: Given) -> str:
-    return state["task"][:400]
+    options = [record(next=one_of(names), brief=words(400), reason=words(120))]
+    if FINISH in offered:
+        roster += f"\n- {FINISH}: {'the reports cover my request' if done else sorting.CHAT.description}"
+        options.append(record(next=one_of([FINISH])))
+    request = f'Who should work next?{roster}\nReply in JSON: "next", their "brief" and a short "reason".'
+    choice = await decide(ROUTER, stack(state, request), {"anyOf": options})
+    return choice["next"], choice.get("brief", ""), choice.get("reason", "")
 
 
 async def answer(state: Given, team: Team) -> Update:

@@ -3,12 +3,13 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from agent_tui_agents.roles import CHANGING, OUTSIDE, READING
 from agent_tui_agents.settings.schema import Section
 
 FINISH = "FINISH"
+ROUTER = "supervisor"
 RESERVED = {"supervisor", "intake", "answer", "finish", "user", "assistant", "note", "task"}
 TOOLS = (
     *READING,
@@ -29,12 +30,21 @@ def _tidy(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _pattern(cue: str) -> str:
+    try:
+        re.compile(cue)
+    except re.error as error:
+        raise ValueError(f"not a regular expression ({error})") from None
+    return cue
+
+
 Name = Annotated[str, BeforeValidator(_tidy)]
 
 
 class Member(Section):
     description: str = ""  # what routing goes by
     examples: tuple[str, ...] = ()  # requests that belong to it; a small model routes far better with some
+    cues: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()  # see sorting.py
     instructions: str = ""
     tools: list[Name] | None = None
     model: str = ""

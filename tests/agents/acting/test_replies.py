@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_tui_agents.acting.citations import cite
-from agent_tui_agents.acting.constrained import unfenced
 from agent_tui_agents.acting.native import written_calls
+from agent_tui_agents.acting.passages import fitted, unfenced
 
 CALL = json.dumps({"name": "ls", "arguments": {"path": "."}})
 SOURCES = {"cart.py:10": "def total(items):\n    TAX_RATE = 0.21\n    # Shipping is free for members"}
@@ -63,3 +63,16 @@ def test_checking_never_changes_the_answers_own_words(answer):
     assert (
         cite(answer, SOURCES, mark=True).replace(" [cart.py:11]", "").replace(" [unsupported]", "") == answer
     )
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "result"),
+    [
+        ("a = 1\nb = 3\nc = 4\nd = 5", "  a = 1\n  b = 3\n  c = 4\n  d = 5"),
+        ("b = 3", "  a = 1\n  b = 3\n  c = 4\n  d = 5"),
+        ("# Here:\nimport os\n\nb = 3\nc  = 4", "  a = 1\n  b = 3\n  c = 4\n  d = 5"),
+        ("print(total)", "  a = 1\n  b = 2\n  c = 4\n  d = 5\n  print(total)"),
+    ],
+)
+def test_a_rewrite_keeps_the_indent_and_the_lines_that_it_left_out(rewrite, result):
+    assert fitted("  a = 1\n  b = 2\n  c = 4\n  d = 5", rewrite, "Add it") == result

@@ -101,7 +101,7 @@ async def test_a_proxy_in_the_environment_is_ignored(ollama, workspace, monkeypa
 
 async def test_a_role_can_have_its_own_model_and_host(ollama, workspace):
     other = type(ollama)()
-    other.models = {"big:latest": {}}
+    large(other).models = {"big:latest": {}}
     other.script(route("researcher"), route("FINISH"))
     ollama.script(ANSWER, "Nothing.")
     await answer(workspace, graph="supervisor", roles={"supervisor": {"model": "big", "host": other.url}})

@@ -8,9 +8,7 @@ from support.replies import ANSWER, call, large, native
 
 async def test_a_model_without_tool_support_reads_then_edits(ollama, workspace):
     (workspace / "cart.py").write_text("def tax():\n    return 0.19\n")
-    ollama.script(
-        call("edit_file", path="cart.py", old="return 0.19"), "```\nreturn 0.21\n```", ANSWER, "Done."
-    )
+    ollama.script("```\nreturn 0.21\n```", "Done.")
     async with open_engine(workspace, graph="agent", approve="edits") as engine:
         await engine.ask("Raise the 0.19 in @cart.py")
     assert [event["tool"] for event in engine.of("tool_finished")] == ["read_file", "edit_file"]

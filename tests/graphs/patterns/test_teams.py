@@ -10,6 +10,11 @@ from support.engine import open_engine
 from support.replies import ACCEPT, ANSWER, call, large, route, verdict
 
 
+@pytest.fixture(autouse=True)
+def a_model_that_plans(ollama):
+    large(ollama)
+
+
 def members(engine):
     return [node for node in engine.visited() if "/" not in node]
 
@@ -33,7 +38,8 @@ async def test_a_greeting_gets_a_direct_answer_and_follow_ups_continue(ollama, w
 
 async def test_one_session_fills_every_pane_on_one_shared_prompt(ollama, workspace):
     (workspace / "cart.py").write_text("TAX_RATE = 0.21\n")
-    ollama.script(route("researcher"), ANSWER, "The tax rate is 0.21. It was chosen by the board.")
+    ollama.script(route("researcher"), call("read_file", path="cart.py"), ANSWER)
+    ollama.script("The tax rate is 0.21. It was chosen by the board.")
     ollama.script(route("thinker"), *["It is 21.", verdict("21")] * 2)
     ollama.script(route("writer"), "Tax is 21 per cent.", ACCEPT, route("FINISH"))
     async with open_engine(workspace, graph="Supervisor") as engine:
@@ -73,6 +79,24 @@ async def test_delegation_without_progress_stops(ollama, workspace):
         await engine.ask("Go")
     assert members(engine).count("coder") == 2
     assert "same report twice" in engine.of("notice")[0]["message"]
+
+
+async def test_a_small_model_gets_one_member_for_each_part_and_sorts_what_has_no_cue(ollama, workspace):
+    ollama.parameters = "1.7B"
+    ollama.script(*["It is 5.", verdict("5")] * 2, "Five.", ACCEPT, {"kind": "small talk or trivia"}, "Bye.")
+    async with open_engine(workspace) as engine:
+        assert (await engine.ask("Work out 2 + 3, then write a poem on it"))["summary"] == "Five."
+        assert (await engine.ask("Cheerio"))["summary"] == "Bye."
+    routes = [(event["to"], event["brief"]) for event in engine.of("routed")]
+    assert routes == [("thinker", "Work out 2 + 3"), ("writer", "write a poem on it")]
+
+
+async def test_the_coder_stands_in_when_the_fixer_finds_no_tests(ollama, workspace):
+    ollama.parameters = "1.7B"
+    ollama.script(ANSWER, "Nothing to fix.", "No bug was found.")
+    async with open_engine(workspace) as engine:
+        await engine.ask("Fix the bug")
+    assert [event["to"] for event in engine.of("routed")] == ["fixer", "coder"]
 
 
 async def test_a_hierarchy_delegates_through_a_team(ollama, workspace):
@@ -124,6 +148,7 @@ async def test_a_member_runs_alone(ollama, workspace):
         ('[members.a]\ninstruction = "x"', "did you mean instructions"),
         ('shape = "workflow"\n[members.a]\nthen = "b"', "members.a.then: there is no member b"),
         ('shape = "workflow"\n[members.a]\nthen = "a"', "never ends"),
+        ('[members.a]\ncues = ["("]', "members.a.cues.0: not a regular expression"),
         ("[members.answer]", "members.answer"),
     ],
 )

@@ -1,0 +1,115 @@
+"""Leads a small model through the commonest jobs, where a free choice of tool mostly goes wrong.
+
+The request's wording says which job it is. When it says nothing, the model chooses from every tool.
+"""
+
+import re
+from contextlib import suppress
+from difflib import ndiff
+
+from agent_tui_agents.acting import passages
+from agent_tui_agents.acting.turn import Choice, Turn
+from agent_tui_agents.context.mentions import FILE_NAME
+from agent_tui_agents.context.prompt import in_their_language, stack
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.harness import current
+from agent_tui_agents.models.chat import VERBATIM, decide, write
+from agent_tui_agents.models.schemas import one_of, record
+from agent_tui_agents.state import ToolCall
+from agent_tui_agents.tools.base import Args, Caller
+
+_ASKED = r"(?:^|[,.:;] |\b(?:please|you|and|then) )(?:{})\b"
+_CREATES = re.compile(_ASKED.format("create|write|make|add|put|save") + "|만들|创建", re.I)
+_CHANGES = re.compile(
+    _ASKED.format(
+        "add|change|set|edit|update|fix|make|rename|replace|raise|lower|increase|reduce|bump|remove"
+    )
+    + "|바꿔|변경|수정|추가|修改|改成",
+    re.I,
+)
+_RUNS = re.compile(_ASKED.format("run|execute") + "|실행|运行", re.I)
+_QUESTION = re.compile(r"[?？]\s*$|^(what|which|where|how|why|explain|describe)\b", re.I)
+MOST_TRIES = 2
+
+
+def wants_change(task: str) -> bool:
+    return _CHANGES.search(task) is not None
+
+
+async def choose(turn: Turn) -> Choice | None:
+    """None leaves the choice to the model."""
+    task = turn.state["task"][:400]
+    if any(step["role"] == "user" for step in turn.state.get("steps", [])):
+        return None  # steering has changed the job
+    writes = [step for step in turn.calls if step["call"]["tool"] in ("edit_file", "write_file")]
+    if not writes or (
+        len(writes) < MOST_TRIES and not writes[-1].get("ok") and not writes[-1].get("refused")
+    ):
+        if change := await _change(turn, task):
+            return [change]
+    elif writes[-1].get("ok") and not _RUNS.search(task) and len(FILE_NAME.findall(task)) <= len(writes):
+        changed = _changed_lines(writes[-1]["call"]["args"])
+        request = f"{changed}\nThat is done. Tell me so in one sentence.{in_their_language(task)}"
+        return await write(
+            turn.role.name, stack(turn.state, request), shown=True, temperature=0, options=VERBATIM
+        )
+    if turn.state.get("sources") and _QUESTION.search(task) and not (writes or _RUNS.search(task)):
+        found = "\n\n".join(step["text"] for step in turn.calls)
+        request = f"{found}\n\nFrom the text above, answer briefly: {task}{in_their_language(task)}"
+        return await write(
+            turn.role.name, stack(turn.state, request), shown=True, temperature=0, options=VERBATIM
+        )
+    return None
+
+
+def _changed_lines(edit: Args) -> str:
+    lines = ndiff(edit.get("old", "").split("\n"), edit.get("new", "").split("\n"))
+    return "\n".join(
+        f"{'Before' if row[0] == '-' else 'Now'}: {row[1:].strip()}" for row in lines if row[0] in "+-"
+    )
+
+
+async def _change(turn: Turn, task: str) -> ToolCall | None:
+    known = {name for path in turn.state.get("nearby", []) for name in (path, path.rpartition("/")[2])}
+    named = FILE_NAME.findall(task)
+    if "write_file" in turn.tools and _CREATES.search(task) and len(named) == 1 and named[0] not in known:
+        return ToolCall(tool="write_file", args={"path": named[0]})
+    offered = passages.lines_to_offer(FILE_NAME.sub("", task), turn.state.get("sources", {}))
+    if "edit_file" not in turn.tools or not offered or not wants_change(task):
+        return None
+    places = {line: path for path, lines in reversed(offered.items()) for line in lines}
+    lines = [line for group in offered.values() for line in group]
+    if len({passages.passage_around(places[line], line, turn.state["sources"]) for line in lines}) > 1:
+        request = "\n".join(["Lines of the code:", *lines, "Which one has to change? Reply in JSON."])
+        lines = [
+            (await decide(turn.role.name, stack(turn.state, request), record(line=one_of(lines))))["line"]
+        ]
+    return ToolCall(tool="edit_file", args={"path": places[lines[0]], "old": lines[0]})
+
+
+async def rewrite(turn: Turn, path: str, line: str) -> Args:
+    """A rewrite that changes nothing, or breaks the file's syntax, is asked for again."""
+    old = passages.passage_around(path, line, turn.state["sources"])
+    request = (
+        f"Here is part of {path}:\n```\n{old}\n```\n{turn.state['task'][:400]}\n"
+        "Reply with this part, changed as I asked, in a code block."
+    )
+    for temperature in (0, 0.7, 1):
+        reply = await write(
+            turn.role.name,
+            stack(turn.state, request),  # without its steps, which a small model would copy from
+            limit=len(old) + 400,
+            temperature=temperature + 0.3 * any(not step.get("ok") for step in turn.calls),
+            options=VERBATIM,
+            enough=lambda text: text.count("```") > 1,
+        )
+        args = {
+            "path": path,
+            "old": old,
+            "new": passages.fitted(old, passages.unfenced(reply.text), turn.state["task"]),
+        }
+        with suppress(ToolError):
+            action = turn.tools["edit_file"].prepare(args, Caller(current(), turn.role.name, turn.state))
+            if not reply.cut and "warning" not in action:
+                return args
+    return {"path": path, "old": old, "new": old}

@@ -1,0 +1,70 @@
+"""Routing for a small model, which can sort a request by kind but cannot plan who does what.
+
+The members' cues draw up a short list, and the model picks from it by the members' examples.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from itertools import zip_longest
+
+from agent_tui_agents.context.prompt import stack
+from agent_tui_agents.harness import current
+from agent_tui_agents.models.chat import decide
+from agent_tui_agents.models.schemas import one_of, record
+from agent_tui_graphs.patterns.state import Given
+from agent_tui_graphs.teams.schema import FINISH, ROUTER, Member
+
+CHAT = Member(
+    description="small talk or trivia", examples=("Hello there!", "Who wrote Hamlet?", "Great, thank you")
+)
+_THEN = re.compile(
+    r"(?:[,.;] (?:and )?|\band )(?:then|after that|afterwards),? |그 ?다음에?|然后", re.IGNORECASE
+)
+
+
+def kind(name: str, member: Member) -> str:
+    return member.description or name
+
+
+def examples(members: Mapping[str, Member]) -> str:
+    """Mixed, because a small model favours whichever kind it saw last."""
+    shown = [
+        [
+            f"Request: {text}\n{json.dumps({'kind': kind(name, member)}, ensure_ascii=False)}"
+            for text in member.examples
+        ]
+        for name, member in {**members, FINISH: CHAT}.items()
+    ]
+    return "\n".join(["Kinds of request:", *(line for row in zip_longest(*shown) for line in row if line)])
+
+
+def parts(request: str) -> list[str]:
+    """ "Fix it, then explain it" is two jobs."""
+    return [part for part in map(str.strip, _THEN.split(request)) if part] or [request]
+
+
+def shortlist(request: str, members: Mapping[str, Member]) -> list[str]:
+    """Those with the most cues in the request; empty when it holds none."""
+    text = " ".join(request[:400].split())
+    found = {name: sum(bool(re.search(cue, text, re.I)) for cue in m.cues) for name, m in members.items()}
+    most = max(found.values(), default=0)
+    return [name for name, count in found.items() if count == most > 0]
+
+
+async def sort(state: Given, request: str, team: Mapping[str, Member], offered: list[str]) -> tuple[str, str]:
+    """The member, or FINISH, and the reason."""
+    members = {name: team.get(name, CHAT) for name in offered}
+    names = (
+        shortlist(f"The tests fail. Fix them. {request}" if state.get("test") else request, members)
+        or offered
+    )
+    kinds = {kind(name, members[name]): name for name in names}
+    if len(kinds) == 1:
+        return names[0], next(iter(kinds))
+    known = examples(team)
+    prompt = stack(
+        state, "" if known in current().header else known, f"Classify this request.\nRequest: {request[:400]}"
+    )
+    chosen = (await decide(ROUTER, prompt, record(kind=one_of(kinds))))["kind"]
+    return kinds[chosen], chosen
