@@ -13,8 +13,7 @@ from agent_tui_agents.context.mentions import FILE_NAME
 from agent_tui_agents.context.prompt import in_their_language, stack
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current
-from agent_tui_agents.models.chat import VERBATIM, decide, write
-from agent_tui_agents.models.schemas import one_of, record
+from agent_tui_agents.models.chat import VERBATIM, write
 from agent_tui_agents.state import ToolCall
 from agent_tui_agents.tools.base import Args, Caller
 
@@ -77,14 +76,8 @@ async def _change(turn: Turn, task: str) -> ToolCall | None:
     offered = passages.lines_to_offer(FILE_NAME.sub("", task), turn.state.get("sources", {}))
     if "edit_file" not in turn.tools or not offered or not wants_change(task):
         return None
-    places = {line: path for path, lines in reversed(offered.items()) for line in lines}
-    lines = [line for group in offered.values() for line in group]
-    if len({passages.passage_around(places[line], line, turn.state["sources"]) for line in lines}) > 1:
-        request = "\n".join(["Lines of the code:", *lines, "Which one has to change? Reply in JSON."])
-        lines = [
-            (await decide(turn.role.name, stack(turn.state, request), record(line=one_of(lines))))["line"]
-        ]
-    return ToolCall(tool="edit_file", args={"path": places[lines[0]], "old": lines[0]})
+    path, lines = next(iter(offered.items()))
+    return ToolCall(tool="edit_file", args={"path": path, "old": lines[0]})
 
 
 async def rewrite(turn: Turn, path: str, line: str) -> Args:

@@ -13,6 +13,7 @@ REACH = 6  # lines on each side
 ALIKE = 0.7
 _ADDS = re.compile(r"\b(add|insert|append)\b|추가|添加", re.IGNORECASE)
 _REMOVES = re.compile(r"\b(remove|delete|drop)\b|삭제|删除", re.IGNORECASE)
+_GAP = re.compile(r"(?<=\S)  +(?=[^\s#])")
 _PREAMBLE = re.compile(r"#|//|import |from \S+ import ")
 
 
@@ -52,8 +53,8 @@ def passage_around(path: str, line: str, sources: Mapping[str, str]) -> str:
 def fitted(passage: str, rewrite: str, request: str) -> str:
     """The passage with the rewrite in it.
 
-    A small model drops the indent, leaves out lines that it did not change, and opens with imports or
-    comments of its own. None of that was asked for, so none of it is taken.
+    A small model drops the indent, leaves out lines that it did not change, opens with imports or
+    comments of its own, and doubles spaces. None of that was asked for, so none of it is taken.
     """
     old, new = passage.split("\n"), textwrap.dedent(rewrite).strip("\n").split("\n")
     while len(new) > 1 and _is_preamble(new[0], old, request):
@@ -70,6 +71,8 @@ def fitted(passage: str, rewrite: str, request: str) -> str:
         start = max(0, indent_from - anchor * (not adds))
         end = max(indent_from, last_like) + 1 + (len(new) - 1 - last) * (not adds)
     indent = _indent_of(old[indent_from]).removesuffix(_indent_of(new[anchor]))
+    if not _GAP.search(f"{passage}\n{request}"):
+        new = [_GAP.sub(" ", row) for row in new]
     as_it_was = {_spaceless(row): row for row in old}
     rows = [as_it_was.get(_spaceless(indent + row), row and indent + row) for row in new]
     return "\n".join([*old[:start], *rows, *old[end:]])

@@ -32,7 +32,7 @@ def numbers(text: str) -> set[str]:
 
 
 def closest_lines(request: str, lines: Sequence[str]) -> list[int]:
-    """The indexes of the lines that share words with `request`, best first. Rare words count for more."""
+    """Indexes of the lines that share words with `request`, best first. Rare ones count for more."""
     wanted = stems(request) | numbers(request)
     shared = [wanted & (stems(line) | numbers(line)) for line in lines]
     spread = Counter(word for words in shared for word in words)
@@ -41,7 +41,7 @@ def closest_lines(request: str, lines: Sequence[str]) -> list[int]:
         # What is asked about is more often defined on a line than mentioned in passing.
         defined = _DEFINES.match(lines[index])
         named = stems(defined[0]) if defined else set()
-        rarity = (math.log(1 + len(lines) / spread[word]) * (1 + (word in named)) for word in shared[index])
-        return sum(rarity)
+        weights = ((word, 1 + (word in named) + 2 * word.isdigit()) for word in shared[index])
+        return sum(weight * math.log(1 + len(lines) / spread[word]) for word, weight in weights)
 
     return sorted((index for index, words in enumerate(shared) if words), key=score, reverse=True)

@@ -168,7 +168,8 @@ async def _prompt(state: State, *closing: str | Message) -> list[Message]:
     so_far: Sequence[str | Message] = ()
     if path:
         so_far = assistant("\n".join(map(_told, path))), "Go on from there to the final answer."
-    return stack(state, state["material"], request, *so_far, *closing)
+    own_part = "" if state["task"] == state["transcript"][-1]["text"] else state["task"]
+    return stack(state, state["material"], own_part, request, *so_far, *closing)
 
 
 def _told(node: Node) -> str:

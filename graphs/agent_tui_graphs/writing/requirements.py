@@ -75,6 +75,9 @@ class Count:
     least: int
     most: int | None
 
+    def exceeded(self, text: str) -> bool:
+        return self.most is not None and count(text, self.unit) > self.most
+
     def miss(self, text: str) -> str:
         found = count(text, self.unit)
         if self.least <= found <= (found if self.most is None else self.most):

@@ -36,6 +36,12 @@ async def test_code_counts_and_a_schema_enforces_the_count(ollama, workspace):
     assert answer == "One.\n\nTwo.\n\nThree."
 
 
+async def test_a_revision_that_is_still_too_long_loses_sentences_but_no_required_word(ollama, workspace):
+    ollama.script(*["Tea is good. It is warm and sweet. Add milk."] * 2, ACCEPT)
+    answer, _ = await reflect(workspace, 'Write on tea in under 8 words. Include "milk".')
+    assert answer == "Tea is good. Add milk."
+
+
 async def test_a_revision_may_not_invent_figures(ollama, workspace):
     ollama.script("Tea is old.", object_to("Vague."), "Tea dates from 2737.", "Tea is ancient.", ACCEPT)
     answer, engine = await reflect(workspace)

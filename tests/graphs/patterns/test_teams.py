@@ -40,7 +40,7 @@ async def test_one_session_fills_every_pane_on_one_shared_prompt(ollama, workspa
     (workspace / "cart.py").write_text("TAX_RATE = 0.21\n")
     ollama.script(route("researcher"), call("read_file", path="cart.py"), ANSWER)
     ollama.script("The tax rate is 0.21. It was chosen by the board.")
-    ollama.script(route("thinker"), *["It is 21.", verdict("21")] * 2)
+    ollama.script(route("thinker"), "It is 21.", verdict("21"), "So, 21.", verdict("21"))
     ollama.script(route("writer"), "Tax is 21 per cent.", ACCEPT, route("FINISH"))
     async with open_engine(workspace, graph="Supervisor") as engine:
         finished = await engine.ask("Find the tax rate, work out the percentage and tell it nicely")
@@ -83,7 +83,9 @@ async def test_delegation_without_progress_stops(ollama, workspace):
 
 async def test_a_small_model_gets_one_member_for_each_part_and_sorts_what_has_no_cue(ollama, workspace):
     ollama.parameters = "1.7B"
-    ollama.script(*["It is 5.", verdict("5")] * 2, "Five.", ACCEPT, {"kind": "small talk or trivia"}, "Bye.")
+    ollama.script(
+        "It is 5.", verdict("5"), "It is 5.", "Five.", ACCEPT, {"kind": "small talk or trivia"}, "Bye."
+    )
     async with open_engine(workspace) as engine:
         assert (await engine.ask("Work out 2 + 3, then write a poem on it"))["summary"] == "Five."
         assert (await engine.ask("Cheerio"))["summary"] == "Bye."
