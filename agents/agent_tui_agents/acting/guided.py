@@ -11,6 +11,7 @@ from agent_tui_agents.acting import passages
 from agent_tui_agents.acting.turn import Choice, Turn
 from agent_tui_agents.context.mentions import FILE_NAME
 from agent_tui_agents.context.prompt import in_their_language, stack
+from agent_tui_agents.context.wording import stems
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import VERBATIM, write
@@ -35,6 +36,15 @@ def wants_change(task: str) -> bool:
     return _CHANGES.search(task) is not None
 
 
+def subject(task: str) -> str:
+    """The words that say where to look. In "set X to 5" and "add 5 to X", the 5 is not there yet."""
+    text = FILE_NAME.sub("", task)
+    if verb := _CHANGES.search(text):
+        what, *where = re.split(r"\b(?:to|after|before)\b", text[verb.end() :], maxsplit=1)
+        text = text[: verb.start()] + (where[0] if where and verb[0].lower().endswith("add") else what)
+    return re.sub(r"\S+ instead of", "", text) if stems(text) else task
+
+
 async def choose(turn: Turn) -> Choice | None:
     """None leaves the choice to the model."""
     task = turn.state["task"][:400]
@@ -48,7 +58,7 @@ async def choose(turn: Turn) -> Choice | None:
             return [change]
     elif writes[-1].get("ok") and not _RUNS.search(task) and len(FILE_NAME.findall(task)) <= len(writes):
         changed = _changed_lines(writes[-1]["call"]["args"])
-        request = f"{changed}\nThat is done. Tell me so in one sentence.{in_their_language(task)}"
+        request = f"{changed}\nThat is done. Confirm it in one short sentence.{in_their_language(task)}"
         return await write(
             turn.role.name, stack(turn.state, request), shown=True, temperature=0, options=VERBATIM
         )
@@ -73,7 +83,7 @@ async def _change(turn: Turn, task: str) -> ToolCall | None:
     named = FILE_NAME.findall(task)
     if "write_file" in turn.tools and _CREATES.search(task) and len(named) == 1 and named[0] not in known:
         return ToolCall(tool="write_file", args={"path": named[0]})
-    offered = passages.lines_to_offer(FILE_NAME.sub("", task), turn.state.get("sources", {}))
+    offered = passages.lines_to_offer(subject(task), turn.state.get("sources", {}))
     if "edit_file" not in turn.tools or not offered or not wants_change(task):
         return None
     path, lines = next(iter(offered.items()))

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from agent_tui_agents.acting.guided import wants_change
+from agent_tui_agents.acting.guided import subject, wants_change
 from agent_tui_agents.acting.turn import Turn
 from agent_tui_agents.backends import index
 from agent_tui_agents.backends.text import Document
@@ -23,7 +23,7 @@ def first_calls(turn: Turn, named: list[str]) -> list[ToolCall]:
     if named or (FILE_NAME.search(task) and not turn.role.cites):
         return [_read(path, task, output_room(turn.model)) for path in named[:2]]
     wanted = turn.role.cites or wants_change(task) or _in_the_project(task)
-    return [ToolCall(tool="search", args={"query": task})] if wanted and stems(task) else []
+    return [ToolCall(tool="search", args={"query": subject(task).strip()})] if wanted and stems(task) else []
 
 
 def _in_the_project(task: str) -> bool:
@@ -40,7 +40,6 @@ def _read(path: str, task: str, room: int) -> ToolCall:
     with suppress(ToolError, OSError):  # the call itself reports these
         real = current().workspace.resolve(path)
         text = "" if is_secret(path) or is_secret(real.name) else Document.read(real).text
-        request = task.replace(path, "").replace(real.name, "")
-        if len(text) > room and (close := closest_lines(request, text.split("\n"))):
+        if len(text) > room and (close := closest_lines(subject(task), text.split("\n"))):
             call["args"] |= {"offset": max(1, close[0] + 1 - LINES_BEFORE), "limit": 3 * LINES_BEFORE}
     return call

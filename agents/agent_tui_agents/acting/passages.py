@@ -26,7 +26,8 @@ def lines_to_offer(request: str, sources: Mapping[str, str]) -> dict[str, list[s
         for line in text.split("\n")
         if line.strip()
     ]
-    close = closest_lines(request, [line for _, line in read])[:LINES_OFFERED]
+    close = closest_lines(request, [f"{line}  {path}" for path, line in read])[:LINES_OFFERED]
+    close.sort(key=lambda index: "=" not in read[index][1])  # what is to change is mostly a value
     offered: dict[str, list[str]] = {}
     for path, line in dict.fromkeys([read[index] for index in close] or read[-200:]):
         offered.setdefault(path, []).append(line)

@@ -81,7 +81,11 @@ def search(
 
 def reranked(query: str, rows: list[tuple[str, int]], files: dict[str, list[str]]) -> list[tuple[str, int]]:
     """Full-text rank favours prose that repeats the words, so it is fused with each passage's best line."""
-    lines = [(row, line[:400]) for row in rows for line in files[row[0]][row[1] : row[1] + PASSAGE_LINES]]
+    lines = [
+        (row, f"{line[:400]}  {row[0]}")
+        for row in rows
+        for line in files[row[0]][row[1] : row[1] + PASSAGE_LINES]
+    ]
     closest = dict.fromkeys(lines[index][0] for index in closest_lines(query, [line for _, line in lines]))
     by_line = {row: rank for rank, row in enumerate(closest)}
     fused = {row: 1 / (2 + rank) + 1.5 / (2 + by_line.get(row, len(rows))) for rank, row in enumerate(rows)}

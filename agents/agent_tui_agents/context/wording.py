@@ -41,7 +41,7 @@ def closest_lines(request: str, lines: Sequence[str]) -> list[int]:
         # What is asked about is more often defined on a line than mentioned in passing.
         defined = _DEFINES.match(lines[index])
         named = stems(defined[0]) if defined else set()
-        weights = ((word, 1 + (word in named) + 2 * word.isdigit()) for word in shared[index])
+        weights = ((word, 1 + (word in named)) for word in shared[index])
         return sum(weight * math.log(1 + len(lines) / spread[word]) for word, weight in weights)
 
     return sorted((index for index, words in enumerate(shared) if words), key=score, reverse=True)
