@@ -30,6 +30,11 @@ from agent_tui_graphs.thinking.search import UNRATED, Node, Search
 ROLE = "thinker"
 RATINGS = {"sure": 1.0, "likely": 0.6, "wrong": 0.1}
 LONGEST_LINE = 600
+# Left alone, a small model is long-winded, and words its sums so that none can be checked.
+SUMS = """ Write one short line for each step, with its sum. This is the style, from another problem:
+The 3 boxes hold 3 * 8 = 24 pens.
+After 5 are lost, 24 - 5 = 19 pens are left.
+The answer is 19."""
 
 
 class State(Given, total=False):
@@ -113,9 +118,7 @@ async def reflect(state: State) -> Update:
     search = _search(state)
     end = search.nodes[state["line"][-1]]
     if "rating" not in end:
-        question = "Check that reasoning. In JSON: is it finished, what is its final answer, and is it right?"
-        schema = record(finished=BOOLEAN, answer=words(160), right=one_of(RATINGS))
-        verdict = await decide(ROLE, await _prompt(state, assistant(state["reply"]), question), schema)
+        verdict = await _verdict(state, end)
         end["rating"] = RATINGS[verdict["right"]]
         end["reflection"] = f"{'Finished' if verdict['finished'] else 'Not finished'}; {verdict['right']}."
         if verdict["finished"] and verdict["answer"].strip() and end["status"] != "pruned":
@@ -161,7 +164,9 @@ async def _prompt(state: State, *closing: str | Message) -> list[Message]:
     """Siblings share everything up to their own thought."""
     search, small = _search(state), (await current().models.get(ROLE)).small
     request = f"Think it through step by step.{in_their_language(state['task'])}"
-    if not small:
+    if small and any(map(str.isdigit, state["task"])):
+        request += SUMS
+    elif not small:
         request += " Put each step on one line. To use a tool, end a step with "
         request += 'calculate(…), search("…") or read_file("…").'
     path = search.path(search.nodes[state["at"]])
@@ -170,6 +175,18 @@ async def _prompt(state: State, *closing: str | Message) -> list[Message]:
         so_far = assistant("\n".join(map(_told, path))), "Go on from there to the final answer."
     own_part = "" if state["task"] == state["transcript"][-1]["text"] else state["task"]
     return stack(state, state["material"], own_part, request, *so_far, *closing)
+
+
+async def _verdict(state: State, end: Node) -> dict[str, Any]:
+    fields = {"finished": BOOLEAN, "answer": words(160)}
+    if (await current().models.get(ROLE)).small:
+        # Its opinion of its own reasoning is noise, so it is spared reading the whole line again.
+        question = "In JSON: is that finished, and what is its final answer, in few words?"
+        prompt = await _prompt(state, assistant(end["text"]), question)
+        return {"right": "likely", **await decide(ROLE, prompt, record(**fields))}
+    question = "Check that reasoning. In JSON: is it finished, what is its final answer, and is it right?"
+    prompt = await _prompt(state, assistant(state["reply"]), question)
+    return dict(await decide(ROLE, prompt, record(**fields, right=one_of(RATINGS))))
 
 
 def _told(node: Node) -> str:

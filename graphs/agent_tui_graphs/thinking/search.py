@@ -120,9 +120,9 @@ class Search:
         if ranked[0] - ranked[1] >= LEAD:
             return True
         # Answers in free words never match, so there the model's own verdict has to do.
-        sure = (node for node in self._answers() if node["rating"] == 1)
+        sound = (node for node in self._answers() if node["rating"] >= UNRATED)
         return self.root["tries"] >= self.limits.width and any(
-            len(node["answer"].split()) > 4 for node in sure
+            len(node["answer"].split()) > 4 for node in sound
         )
 
     def best_open(self) -> Node | None:

@@ -1,8 +1,15 @@
 import asyncio
 
+import pytest
+
 from support.engine import open_engine
 from support.ollama import Hold
 from support.replies import large, verdict
+
+
+@pytest.fixture(autouse=True)
+def a_model_that_rates_its_reasoning(ollama):
+    large(ollama)
 
 
 def thoughts(engine):
