@@ -16,6 +16,9 @@ from agent_tui_agents.models.model import Message, Model
 
 MARK = "<<carry on here>>"
 ALTERNATIVES = 12
+# Hanging up on a reply's very last token can leave Ollama's slot taken for good. So the server's own limit
+# is kept well beyond the place where we hang up.
+SLACK = 16
 FAULTS = (httpx.HTTPError, ValueError, KeyError)
 
 
@@ -36,7 +39,7 @@ class Continuation(Call):
         """What follows the last turn and then `text`."""
         self.messages = [{"role": "user", "content": self.opening + text}]
         request = {
-            **_request(self.model, num_predict=limit, temperature=temperature),
+            **_request(self.model, num_predict=limit + SLACK, temperature=temperature),
             "prompt": self.opening + text,
             "raw": True,
             "truncate": False,
@@ -54,6 +57,8 @@ class Continuation(Call):
                         self._add("", chosen["token"])
                         others = [(other["token"], other["logprob"]) for other in chosen["top_logprobs"]]
                         yield Token(chosen["token"], others)
+                        if (limit := limit - 1) <= 0:
+                            return
 
 
 async def render(model: Model, messages: Sequence[Message]) -> str:

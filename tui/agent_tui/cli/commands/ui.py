@@ -1,6 +1,7 @@
 """`agent-tui [TASK]`: the terminal UI."""
 
 import gc
+import signal
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
@@ -17,6 +18,8 @@ def main(args: Namespace) -> int:
         raise UsageError("The UI needs a terminal. In a script or a pipe, use `agent-tui run TASK`.")
     if args.answer is not None:
         raise UsageError("--answer belongs to `agent-tui run`. The UI asks you instead.")
+    # Where this signal was inherited as ignored, Textual would spin for ever on a closed terminal.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     link = _connect(args)
     gc.disable()  # imports make no garbage
     from agent_tui.ui.app import run  # only now, so that the engine loads while the screen does
