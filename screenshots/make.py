@@ -37,9 +37,7 @@ def test_subtotal():
     assert subtotal([(5, 2), (3, 4)]) == 22
 """,
 }
-PUZZLE = (
-    "Think step by step: we sell 12 mugs at $4 each and 5 plates at $6 each, then refund $9. What is left?"
-)
+PUZZLE = "We sell 12 mugs at $4 each and 5 plates at $6 each, then refund $9. What is left?"
 WRITING = "Write two short paragraphs, under 60 words in all, announcing that our shop now opens on Sundays."
 EDIT = "In cart.py, change TAX_RATE from 0.1 to 0.2."
 

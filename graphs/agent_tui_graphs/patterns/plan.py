@@ -71,7 +71,7 @@ async def planner(state: State) -> Update:
                 id=key,
                 action=_line(s["action"]),
                 reason=_line(s["reason"]),
-                needs=s["needs"],
+                needs=steps.only_earlier(key, s["needs"]) if small else s["needs"],
                 status="pending",
             )
             for key, s in enumerate(reply["steps"], first)

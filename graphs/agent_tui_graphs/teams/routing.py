@@ -50,7 +50,7 @@ async def route(state: Given, team: Team, role: str, candidates: list[str]) -> U
 
 async def _by_kind(state: Given, team: Team, offered: list[str], done: list[Entry]) -> tuple[str, str, str]:
     """Each part of the request gets one member, and a part that failed gets one more whose cues fit."""
-    parts = sorting.parts(state["task"])
+    parts = sorting.parts(state["task"], team.members)
     if done and state.get("failed"):
         untried = {name: team.members[name] for name in offered[:-1] if all(r["role"] != name for r in done)}
         stand_ins = sorting.shortlist(state["task"], untried) if len(parts) == len(done) == 1 else []

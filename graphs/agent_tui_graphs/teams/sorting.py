@@ -39,9 +39,16 @@ def examples(members: Mapping[str, Member]) -> str:
     return "\n".join(["Kinds of request:", *(line for row in zip_longest(*shown) for line in row if line)])
 
 
-def parts(request: str) -> list[str]:
-    """ "Fix it, then explain it" is two jobs."""
-    return [part for part in map(str.strip, _THEN.split(request)) if part] or [request]
+def parts(request: str, members: Mapping[str, Member]) -> list[str]:
+    """Splits at "then" where a job for another member follows. In a word problem, none does."""
+    found, start = [], 0
+    for then in _THEN.finditer(request[:2000]):
+        so_far, rest = request[start : then.start()], _THEN.split(request[then.end() :], maxsplit=1)[0]
+        before, after = shortlist(so_far, members), shortlist(rest, members)
+        if after and set(before).isdisjoint(after):
+            found.append(so_far)
+            start = then.end()
+    return [*found, request[start:]]
 
 
 def shortlist(request: str, members: Mapping[str, Member]) -> list[str]:

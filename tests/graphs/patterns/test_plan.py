@@ -46,9 +46,16 @@ async def test_ready_steps_run_at_once_where_the_server_allows(ollama, workspace
 
 @pytest.mark.parametrize(("bad", "advice"), [([("a", 2), ("b", 1)], "each other"), ([("a", 7)], "not exist")])
 async def test_code_rejects_cycles_and_unknown_steps(ollama, workspace, bad, advice):
+    ollama.parameters = "8B"
     ollama.script(plan(*bad), plan(("a",)), ANSWER, "A.", "Done.")
     assert (await carry_out(workspace))[0]["status"] == "success"
     assert advice in ollama.prompt(1)
+
+
+async def test_a_small_models_miscounted_dependency_is_the_step_before(ollama, workspace):
+    ollama.script(plan(("a", 1), ("b", 2)), ANSWER, "A.", ANSWER, "B.", "Done.")
+    _, engine = await carry_out(workspace)
+    assert [step["needs"] for step in engine.of("plan")[0]["steps"]] == [[], [1]]
 
 
 async def test_a_failure_blocks_its_dependants_and_replans_within_a_bound(ollama, workspace):

@@ -93,6 +93,14 @@ async def test_a_small_model_gets_one_member_for_each_part_and_sorts_what_has_no
     assert routes == [("thinker", "Work out 2 + 3"), ("writer", "write a poem on it")]
 
 
+async def test_then_inside_a_word_problem_does_not_split_it(ollama, workspace):
+    ollama.parameters = "1.7B"
+    ollama.script("It is 4.", verdict("4"), "It is 4.")
+    async with open_engine(workspace) as engine:
+        await engine.ask("I buy 2 pens and 3 pads, then lose 1. What is left?")
+    assert members(engine) == ["supervisor", "thinker", "supervisor", "answer"]
+
+
 async def test_the_coder_stands_in_when_the_fixer_finds_no_tests(ollama, workspace):
     ollama.parameters = "1.7B"
     ollama.script(ANSWER, "Nothing to fix.", "No bug was found.")

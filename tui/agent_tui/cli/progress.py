@@ -14,7 +14,8 @@ def describe(event: Event) -> tuple[str, str] | None:
     who, message = event.get("role", ""), event.get("message", "")
     match event["type"]:
         case "session_started":
-            return f"{event['graph']} · {event['model']} · session {event.get('session', '')}", DIM
+            facts = event["graph"], event["model"], f"session {event.get('session', '')}"
+            return " · ".join(filter(None, facts)), DIM
         case "model_started" if not event["loaded"]:
             return f"loading {event['model']}", DIM
         case "routed":

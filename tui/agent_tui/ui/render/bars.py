@@ -40,7 +40,8 @@ def header(ready: Ready | None, activity: Activity, width: int) -> Strip:
     remote = ", ".join(host.partition("://")[2] or host for host in ready["remote_hosts"])
     place = Text(f"remote {one_line(remote)}", WARNING) if remote else Text("local", MUTED)
     graph = ready["graph"].rpartition("/")[2]
-    setup = _DOT.join([Text(one_line(graph)), Text(one_line(ready["model"]) or "no model"), place])
+    models = [] if ready["own_graph"] else [Text(one_line(ready["model"]) or "no model"), place]
+    setup = _DOT.join([Text(one_line(graph)), *models])
     mode = ("outside the gate", WARNING) if ready["own_graph"] else _MODES.get(ready["approve"], ("", MUTED))
     window = activity.window or ready["window"]
     count = Text(f"{thousands(activity.context)}/{thousands(window)} " if window else "", MUTED)
