@@ -3,6 +3,7 @@
 from agent_tui_agents.acting.citations import cite
 from agent_tui_agents.acting.turn import Step, Turn
 
+_LOOKING = ("read_file", "grep", "search")
 _WRITING = ("edit_file", "write_file")
 
 
@@ -10,7 +11,9 @@ def account(turn: Turn, text: str) -> str:
     sources = turn.state.get("sources", {})
     writes = [step for step in turn.calls if step["call"]["tool"] in _WRITING]
     if turn.role.cites or (sources and not writes):
-        text = cite(text, sources, mark=turn.role.cites)
+        # A small model that has only looked at files has no other way to know, and often invents.
+        only_read = all(step["call"]["tool"] in _LOOKING for step in turn.calls)
+        text = cite(text, sources, mark=turn.role.cites or (turn.model.small and only_read))
     return "\n\n".join(filter(None, [text, _changes(writes)]))
 
 
