@@ -13,7 +13,7 @@ from agent_tui_agents.context.wording import numbers, stems
 
 UNSUPPORTED = "[unsupported]"
 NEARBY_LINES = 6
-_CITATION = re.compile(r" ?\[([^\[\]\n]+?:\d+(?:-\d+)?|https?://[^\]\s]+)\](?!\()")
+_CITATION = re.compile(r" ?\[([^\[\]\n]+?:\d+(?:-\d+)?|https?://[^\]\s]+|unsupported)\](?!\()")
 _CLAIM = re.compile(r"\S.*?(?:[.!?](?: ?\[[^\[\]\n]+\])*(?=\s|$)|[。！？]|$)")
 _CODE_NAME = re.compile(r"\b\w+_\w+|\b[a-z]+[A-Z]\w*|\w+(?=\()", re.ASCII)
 

@@ -56,8 +56,9 @@ def _options(tool: Tool, turn: Turn) -> list[Schema]:
         ]
     properties = {"tool": one_of([tool.name])}
     for name, param in tool.params.items():
-        # A small model fills in every option that it is given, and `unsandboxed` is no default.
-        if not _written_apart(tool, param) and not (param.type == "boolean" and turn.model.small):
+        # A small model fills in every option that it is given: it leaves the sandbox, or reads one line.
+        risky = turn.model.small and not param.required and (param.type == "boolean" or name == "limit")
+        if not _written_apart(tool, param) and not risky:
             properties[name] = _value(param, turn)
     if {"enum": []} in properties.values():
         return []

@@ -28,7 +28,7 @@ _CHANGES = re.compile(
     re.I,
 )
 _RUNS = re.compile(_ASKED.format("run|execute") + "|실행|运行", re.I)
-_QUESTION = re.compile(r"[?？]\s*$|^(what|which|where|how|why|explain|describe)\b", re.I)
+QUESTION = re.compile(r"[?？]\s*$|^(what|which|where|how|why|explain|describe)\b", re.I)
 MOST_TRIES = 2
 
 
@@ -62,7 +62,7 @@ async def choose(turn: Turn) -> Choice | None:
         return await write(
             turn.role.name, stack(turn.state, request), shown=True, temperature=0, options=VERBATIM
         )
-    if turn.state.get("sources") and _QUESTION.search(task) and not (writes or _RUNS.search(task)):
+    if turn.state.get("sources") and QUESTION.search(task) and not (writes or _RUNS.search(task)):
         found = "\n\n".join(step["text"] for step in turn.calls)
         request = f"{found}\n\nFrom the text above, answer briefly: {task}{in_their_language(task)}"
         return await write(

@@ -1,6 +1,7 @@
 """Turns an agent's last reply into its answer. Code adds what the model cannot be trusted to say."""
 
 from agent_tui_agents.acting.citations import cite
+from agent_tui_agents.acting.guided import QUESTION
 from agent_tui_agents.acting.turn import Step, Turn
 
 _LOOKING = ("read_file", "grep", "search")
@@ -13,7 +14,8 @@ def account(turn: Turn, text: str) -> str:
     if turn.role.cites or (sources and not writes):
         # A small model that has only looked at files has no other way to know, and often invents.
         only_read = all(step["call"]["tool"] in _LOOKING for step in turn.calls)
-        text = cite(text, sources, mark=turn.role.cites or (turn.model.small and only_read))
+        asked = QUESTION.search(turn.state["task"]) is not None
+        text = cite(text, sources, mark=turn.role.cites or (turn.model.small and only_read and asked))
     return "\n\n".join(filter(None, [text, _changes(writes)]))
 
 

@@ -62,7 +62,8 @@ async def planner(state: State) -> Update:
         state["objection"],
         f"Plan the {'remaining ' * bool(done)}work in as few steps as possible. A step can read, search or "
         f'change files, run a command or calculate. Reply in JSON: "steps", numbered from {first}, each with '
-        'an "action", a "reason", and the numbers of the earlier steps that it "needs".',
+        'an "action" (a whole instruction, such as "Read notes.md and list its headings"), a "reason", '
+        'and the numbers of the earlier steps that it "needs".',
     )
 
     def numbered(reply: Any) -> list[PlanStep]:
@@ -80,7 +81,7 @@ async def planner(state: State) -> Update:
         return plan
 
     small = (await current().models.get(ROLE)).small
-    step = record(action=words(300, 8), reason=words(160), needs=several({"type": "integer"}, 0, 8))
+    step = record(action=words(300, 16), reason=words(160), needs=several({"type": "integer"}, 0, 8))
     schema = record(steps=several(step, 1, 5 if small else 12))
     return _show(numbered(await decide(ROLE, stack(state, *request), schema, check=numbered, limit=2048)))
 

@@ -51,6 +51,7 @@ def test_a_fenced_file_comes_out_whole(content):
         ("Members get free shipping [made_up.py:3].", "Members get free shipping [cart.py:12]."),
         ("The rate comes from load_rate().", "The rate comes from load_rate() [unsupported]."),
         ("Orders are kept in a database.", "Orders are kept in a database [unsupported]."),
+        ("Orders never expire [unsupported].", "Orders never expire [unsupported]."),
         ("세율은 0.21입니다.", "세율은 0.21입니다 [cart.py:11]."),
     ],
 )
