@@ -1,6 +1,7 @@
 """One request to a model: streams it as events and keeps it for the inspector."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -40,6 +41,7 @@ class Call:
         self._raw: list[str] = []
         self._last: Any = {}
         self._request: dict[str, Any] = {}
+        self._started, self._first_token = time.monotonic(), 0.0
 
     async def run(
         self, options: dict[str, Any], request: dict[str, Any], enough: Callable[[str], bool] | None
@@ -76,6 +78,9 @@ class Call:
         def seconds(name: str) -> float:
             return float(self._last.get(f"{name}_duration") or 0) / 1e9
 
+        # A reply that was ended early has no timings from the server, so our own clock stands in.
+        now = time.monotonic()
+        first = self._first_token or now
         counted = self._last.get("prompt_eval_count") or 0
         if "tools" not in self._request:
             self.model.calibrate(self.messages, counted)
@@ -89,8 +94,8 @@ class Call:
                 output_tokens=self._last.get("eval_count") or len(self._raw),
                 window=self.model.window,
                 load_s=seconds("load"),
-                read_s=seconds("prompt_eval"),
-                write_s=seconds("eval"),
+                read_s=seconds("prompt_eval") if self._last else first - self._started,
+                write_s=seconds("eval") if self._last else now - first,
             )
         )
         record = {"model": self.model.name, "messages": list(self.messages), "reply": "".join(self._raw)}
@@ -99,6 +104,7 @@ class Call:
 
     def _add(self, thinking: str, text: str) -> None:
         self.reply.text += text
+        self._first_token = self._first_token or time.monotonic()
         if thinking:
             self._batch.append(("thinking", thinking))
         if text:

@@ -121,8 +121,8 @@ async def reflect(state: State) -> Update:
         verdict = await _verdict(state, end)
         end["rating"] = RATINGS[verdict["right"]]
         end["reflection"] = f"{'Finished' if verdict['finished'] else 'Not finished'}; {verdict['right']}."
-        if verdict["finished"] and verdict["answer"].strip() and end["status"] != "pruned":
-            end["status"], end["answer"] = "answer", verdict["answer"].strip()
+        if verdict["finished"] and verdict["answer"].strip(" {}") and end["status"] != "pruned":
+            end["status"], end["answer"] = "answer", verdict["answer"].strip(" {}")
     end["votes"] = end.get("votes", 0) + 1
     return _changed(state, search)
 
