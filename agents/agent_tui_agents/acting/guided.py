@@ -50,25 +50,27 @@ async def choose(turn: Turn) -> Choice | None:
     task = turn.state["task"][:400]
     if any(step["role"] == "user" for step in turn.state.get("steps", [])):
         return None  # steering has changed the job
-    writes = [step for step in turn.calls if step["call"]["tool"] in ("edit_file", "write_file")]
+    writes = turn.writes
     if not writes or (
         len(writes) < MOST_TRIES and not writes[-1].get("ok") and not writes[-1].get("refused")
     ):
-        if change := await _change(turn, task):
+        if change := _change(turn, task):
             return [change]
     elif writes[-1].get("ok") and not _RUNS.search(task) and len(FILE_NAME.findall(task)) <= len(writes):
         changed = _changed_lines(writes[-1]["call"]["args"])
         request = f"{changed}\nThat is done. Confirm it in one short sentence.{in_their_language(task)}"
-        return await write(
-            turn.role.name, stack(turn.state, request), shown=True, temperature=0, options=VERBATIM
-        )
+        return await _reply(turn, request)
     if turn.state.get("sources") and QUESTION.search(task) and not (writes or _RUNS.search(task)):
         found = "\n\n".join(step["text"] for step in turn.calls)
         request = f"{found}\n\nFrom the text above, answer briefly: {task}{in_their_language(task)}"
-        return await write(
-            turn.role.name, stack(turn.state, request), shown=True, temperature=0, options=VERBATIM
-        )
+        return await _reply(turn, request)
     return None
+
+
+async def _reply(turn: Turn, request: str) -> Choice:
+    return await write(
+        turn.role.name, stack(turn.state, request), shown=True, temperature=0, options=VERBATIM
+    )
 
 
 def _changed_lines(edit: Args) -> str:
@@ -78,13 +80,14 @@ def _changed_lines(edit: Args) -> str:
     )
 
 
-async def _change(turn: Turn, task: str) -> ToolCall | None:
+def _change(turn: Turn, task: str) -> ToolCall | None:
     known = {name for path in turn.state.get("nearby", []) for name in (path, path.rpartition("/")[2])}
     named = FILE_NAME.findall(task)
     if "write_file" in turn.tools and _CREATES.search(task) and len(named) == 1 and named[0] not in known:
         return ToolCall(tool="write_file", args={"path": named[0]})
-    offered = passages.lines_to_offer(subject(task), turn.state.get("sources", {}))
-    if "edit_file" not in turn.tools or not offered or not wants_change(task):
+    if "edit_file" not in turn.tools or not wants_change(task):
+        return None
+    if not (offered := passages.lines_to_offer(subject(task), turn.state.get("sources", {}))):
         return None
     path, lines = next(iter(offered.items()))
     return ToolCall(tool="edit_file", args={"path": path, "old": lines[0]})

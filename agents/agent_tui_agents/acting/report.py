@@ -5,12 +5,11 @@ from agent_tui_agents.acting.guided import QUESTION
 from agent_tui_agents.acting.turn import Step, Turn
 
 _LOOKING = ("read_file", "grep", "search")
-_WRITING = ("edit_file", "write_file")
 
 
 def account(turn: Turn, text: str) -> str:
     sources = turn.state.get("sources", {})
-    writes = [step for step in turn.calls if step["call"]["tool"] in _WRITING]
+    writes = turn.writes
     if turn.role.cites or (sources and not writes):
         # A small model that has only looked at files has no other way to know, and often invents.
         only_read = all(step["call"]["tool"] in _LOOKING for step in turn.calls)

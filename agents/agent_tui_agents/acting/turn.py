@@ -45,6 +45,10 @@ class Turn:
     def calls(self) -> list[Step]:
         return [step for step in self.state.get("steps", []) if "call" in step]
 
+    @property
+    def writes(self) -> list[Step]:
+        return [step for step in self.calls if step["call"]["tool"] in ("edit_file", "write_file")]
+
     def prompt(self, opening: str, *closing: str | Message, native: bool = False) -> list[Message]:
         steps = self.state.get("steps", [])
         steering = {step["id"] for step in visible(steps)}
