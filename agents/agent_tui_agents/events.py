@@ -37,6 +37,7 @@ class ModelText(Envelope):
     kind: Literal["text", "thinking", "private"]
     text: str
     tokens: int
+    readable: NotRequired[bool]  # private text that is worth watching, such as a draft being written
 
 
 class ModelFinished(Envelope):

@@ -13,6 +13,7 @@ class Role:
     instructions: str = ""
     tools: tuple[str, ...] | None = None  # names or patterns such as `github_*`; None allows all
     cites: bool = False  # every claim in its answer needs a source
+    must_act: bool = False  # it has failed if its last edit or command was refused or did not apply
 
 
 AGENT = Role("agent", "Do what I asked, using tools where they help.")
@@ -27,5 +28,7 @@ CODER = Role(
     "You are the coder. Make the change, or run the command, that I asked for.",
     (*READING, *CHANGING, "skill", "remember", "ask_user", "task", "subagent", "write_todos", "mcp_*"),
 )
-EXECUTOR = Role("executor", "Carry out the step.", (*READING, *CHANGING, *OUTSIDE, "skill", "mcp_*"))
+EXECUTOR = Role(
+    "executor", "Carry out the step.", (*READING, *CHANGING, *OUTSIDE, "skill", "mcp_*"), must_act=True
+)
 ROLES = {role.name: role for role in (RESEARCHER, CODER)}

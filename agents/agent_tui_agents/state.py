@@ -8,6 +8,9 @@ from typing_extensions import TypedDict
 
 from agent_tui_agents.events import Todo
 
+Message = dict[str, Any]  # one turn, as the model server takes it
+Update = dict[str, Any]  # what a node returns
+
 
 class ToolCall(TypedDict):
     tool: str

@@ -4,6 +4,7 @@ import json
 import re
 import select
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,6 +29,14 @@ class Hold:
     dropped: threading.Event = field(default_factory=threading.Event)
 
 
+@dataclass
+class Paced:
+    """One token at a time, as a real model writes. For benchmarks."""
+
+    tokens: list
+    per_second: float
+
+
 def chunk(text="", **message):
     return {"model": "tiny", "done": False, "message": {"role": "assistant", "content": text, **message}}
 
@@ -40,7 +49,7 @@ def done(reason="stop", prompt_tokens=10):
 class ScriptedOllama(ThreadingHTTPServer):
     """Answers each chat with the next scripted reply, then with `fallback(request)`.
 
-    A reply is text, a dict (sent as JSON), `Raw`, `Hold`, or a function from the request to one of those.
+    A reply is text, a dict (sent as JSON), `Raw`, `Hold`, `Paced`, or a function from the request to one.
     """
 
     daemon_threads = True
@@ -108,6 +117,12 @@ class Handler(BaseHTTPRequestHandler):
     def chat(self, reply, prompt_tokens):
         if isinstance(reply, Raw):
             return self.send(reply.lines, reply.status)
+        if isinstance(reply, Paced):
+            self.send([])
+            for token in reply.tokens:
+                time.sleep(1 / reply.per_second)
+                self.write([chunk(token)])
+            return self.write([done("stop", prompt_tokens)])
         if isinstance(reply, Hold):
             self.send([chunk(reply.start)] if reply.start else [])
             reply.reached.set()

@@ -34,3 +34,16 @@ def object_to(problem):
 
 def verdict(answer, right="sure", finished=True):
     return {"finished": finished, "answer": answer, "right": right}
+
+
+def simplest(schema):
+    """A value that fits, for when it does not matter what the model decides. It finishes where it may."""
+    if "anyOf" in schema:
+        return simplest(schema["anyOf"][-1])
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema["type"] == "object":
+        return {name: simplest(schema["properties"][name]) for name in schema["required"]}
+    if schema["type"] == "array":
+        return [simplest(schema["items"])] * schema.get("minItems", 0)
+    return {"string": "Say what it is about.", "boolean": True}.get(schema["type"], 1)

@@ -2,12 +2,12 @@
 
 from agent_tui_agents.acting import guided, passages
 from agent_tui_agents.acting.turn import Choice, Turn
-from agent_tui_agents.context.prompt import Message, in_their_language, stack
+from agent_tui_agents.context.prompt import in_their_language, stack
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.gate.arguments import signature
 from agent_tui_agents.models.chat import LONGEST_REPLY, VERBATIM, decide, write
 from agent_tui_agents.models.schemas import Schema, one_of, record
-from agent_tui_agents.state import ToolCall
+from agent_tui_agents.state import Message, ToolCall
 from agent_tui_agents.tools.base import Args, Param, Tool
 
 ANSWER = "answer"

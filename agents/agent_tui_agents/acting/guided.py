@@ -3,68 +3,60 @@
 The request's wording says which job it is. When it says nothing, the model chooses from every tool.
 """
 
-import re
 from contextlib import suppress
 from difflib import ndiff
 
-from agent_tui_agents.acting import passages
+from agent_tui_agents.acting import intent, passages
 from agent_tui_agents.acting.turn import Choice, Turn
 from agent_tui_agents.context.mentions import FILE_NAME
 from agent_tui_agents.context.prompt import in_their_language, stack
-from agent_tui_agents.context.wording import stems
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import VERBATIM, write
 from agent_tui_agents.state import ToolCall
 from agent_tui_agents.tools.base import Args, Caller
 
-_ASKED = r"(?:^|[,.:;] |\b(?:please|you|and|then) )(?:{})\b"
-_CREATES = re.compile(_ASKED.format("create|write|make|add|put|save") + "|만들|创建", re.I)
-_CHANGES = re.compile(
-    _ASKED.format(
-        "add|change|set|edit|update|fix|make|rename|replace|raise|lower|increase|reduce|bump|remove"
-    )
-    + "|바꿔|변경|수정|추가|修改|改成",
-    re.I,
-)
-_RUNS = re.compile(_ASKED.format("run|execute") + "|실행|运行", re.I)
-QUESTION = re.compile(r"[?？]\s*$|^(what|which|where|how|why|explain|describe)\b", re.I)
 MOST_TRIES = 2
-
-
-def wants_change(task: str) -> bool:
-    return _CHANGES.search(task) is not None
-
-
-def subject(task: str) -> str:
-    """The words that say where to look. In "set X to 5" and "add 5 to X", the 5 is not there yet."""
-    text = FILE_NAME.sub("", task)
-    if verb := _CHANGES.search(text):
-        what, *where = re.split(r"\b(?:to|after|before)\b", text[verb.end() :], maxsplit=1)
-        text = text[: verb.start()] + (where[0] if where and verb[0].lower().endswith("add") else what)
-    return re.sub(r"\S+ instead of", "", text) if stems(text) else task
 
 
 async def choose(turn: Turn) -> Choice | None:
     """None leaves the choice to the model."""
-    task = turn.state["task"][:400]
+    task, writes = turn.state["task"][:400], turn.writes
     if any(step["role"] == "user" for step in turn.state.get("steps", [])):
         return None  # steering has changed the job
-    writes = turn.writes
     if not writes or (
         len(writes) < MOST_TRIES and not writes[-1].get("ok") and not writes[-1].get("refused")
     ):
         if change := _change(turn, task):
             return [change]
-    elif writes[-1].get("ok") and not _RUNS.search(task) and len(FILE_NAME.findall(task)) <= len(writes):
+    elif _all_written(turn, task) and not intent.wants_run(task):
         changed = _changed_lines(writes[-1]["call"]["args"])
         request = f"{changed}\nThat is done. Confirm it in one short sentence.{in_their_language(task)}"
         return await _reply(turn, request)
-    if turn.state.get("sources") and QUESTION.search(task) and not (writes or _RUNS.search(task)):
+    if (command := intent.command(task)) and "execute" in turn.tools:
+        return await _run(turn, task, command)
+    if turn.state.get("sources") and intent.asks(task) and not (writes or intent.wants_run(task)):
         found = "\n\n".join(step["text"] for step in turn.calls)
         request = f"{found}\n\nFrom the text above, answer briefly: {task}{in_their_language(task)}"
         return await _reply(turn, request)
     return None
+
+
+def _all_written(turn: Turn, task: str) -> bool:
+    """A request for a new file names others only to draw on them."""
+    new = intent.new_files(task, turn.state.get("nearby", [])) if not intent.wants_change(task) else []
+    return bool(turn.writes[-1].get("ok")) and len(new or FILE_NAME.findall(task)) <= len(turn.writes)
+
+
+async def _run(turn: Turn, task: str, command: str) -> Choice | None:
+    """The user's own command runs once, after any change that they asked for."""
+    if intent.wants_change(task) and not (turn.writes and _all_written(turn, task.replace(command, ""))):
+        return None
+    ran = next((step for step in turn.calls if step["call"]["tool"] == "execute"), None)
+    if not ran:
+        return [ToolCall(tool="execute", args={"command": command})]
+    request = f"`{command}` gave:\n{ran['text']}\n\nSay briefly what that shows.{in_their_language(task)}"
+    return await _reply(turn, request)
 
 
 async def _reply(turn: Turn, request: str) -> Choice:
@@ -81,13 +73,11 @@ def _changed_lines(edit: Args) -> str:
 
 
 def _change(turn: Turn, task: str) -> ToolCall | None:
-    known = {name for path in turn.state.get("nearby", []) for name in (path, path.rpartition("/")[2])}
-    named = FILE_NAME.findall(task)
-    if "write_file" in turn.tools and _CREATES.search(task) and len(named) == 1 and named[0] not in known:
-        return ToolCall(tool="write_file", args={"path": named[0]})
-    if "edit_file" not in turn.tools or not wants_change(task):
+    if "write_file" in turn.tools and (new := intent.new_files(task, turn.state.get("nearby", []))):
+        return ToolCall(tool="write_file", args={"path": new[0]})
+    if "edit_file" not in turn.tools or not intent.wants_change(task):
         return None
-    if not (offered := passages.lines_to_offer(subject(task), turn.state.get("sources", {}))):
+    if not (offered := passages.lines_to_offer(intent.subject(task), turn.state.get("sources", {}))):
         return None
     path, lines = next(iter(offered.items()))
     return ToolCall(tool="edit_file", args={"path": path, "old": lines[0]})

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from agent_tui_agents.acting.guided import subject, wants_change
+from agent_tui_agents.acting.intent import subject, wants_change
 from agent_tui_agents.acting.turn import Turn
 from agent_tui_agents.backends import index
 from agent_tui_agents.backends.text import Document

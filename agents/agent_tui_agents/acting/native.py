@@ -6,11 +6,10 @@ from collections.abc import Collection
 from typing import Any
 
 from agent_tui_agents.acting.turn import Choice, Turn
-from agent_tui_agents.context.prompt import Message
 from agent_tui_agents.events import Said
 from agent_tui_agents.harness import emit
 from agent_tui_agents.models.chat import write
-from agent_tui_agents.state import ToolCall
+from agent_tui_agents.state import Message, ToolCall
 from agent_tui_agents.tools.base import Tool
 
 _WRAPPING = re.compile(r"\s*(?:```(?:json|tool_call)?|</?tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>)?\s*")

@@ -1,9 +1,10 @@
 """Turns an agent's last reply into its answer. Code adds what the model cannot be trusted to say."""
 
 from agent_tui_agents.acting.citations import cite
-from agent_tui_agents.acting.guided import QUESTION
-from agent_tui_agents.acting.turn import Step, Turn
+from agent_tui_agents.acting.intent import asks
+from agent_tui_agents.acting.turn import Turn
 
+MOST_NAMED = 10
 _LOOKING = ("read_file", "grep", "search")
 
 
@@ -13,16 +14,19 @@ def account(turn: Turn, text: str) -> str:
     if turn.role.cites or (sources and not writes):
         # A small model that has only looked at files has no other way to know, and often invents.
         only_read = all(step["call"]["tool"] in _LOOKING for step in turn.calls)
-        asked = QUESTION.search(turn.state["task"]) is not None
+        asked = asks(turn.state["task"])
         text = cite(text, sources, mark=turn.role.cites or (turn.model.small and only_read and asked))
-    return "\n\n".join(filter(None, [text, _changes(writes)]))
+    return "\n\n".join(filter(None, [text, _changes(turn)]))
 
 
-def _changes(writes: list[Step]) -> str:
-    def paths(steps: list[Step]) -> list[str]:
-        return list(dict.fromkeys(f"`{step['call']['args'].get('path')}`" for step in steps))
+def _changes(turn: Turn) -> str:
+    changed = dict.fromkeys(path for step in turn.calls for path in step.get("touched", []))
+    refused = (step["call"]["args"].get("path") for step in turn.writes if not step.get("ok"))
+    missed = [path for path in dict.fromkeys(map(str, refused)) if path not in changed]
+    lists = (("Changed", list(changed)), ("Not changed", missed))
+    return " ".join(f"{label}: {_listed(paths)}." for label, paths in lists if paths)
 
-    changed = paths([step for step in writes if step.get("changed") and step.get("ok")])
-    missed = [path for path in paths([step for step in writes if not step.get("ok")]) if path not in changed]
-    lists = (("Changed", changed), ("Not changed", missed))
-    return " ".join(f"{label}: {', '.join(names)}." for label, names in lists if names)
+
+def _listed(paths: list[str]) -> str:
+    more = len(paths) - MOST_NAMED
+    return ", ".join(f"`{path}`" for path in paths[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, NotRequired
 
-from agent_tui_agents.context.prompt import Message, stack, turns, visible
+from agent_tui_agents.context.prompt import stack, turns, visible
 from agent_tui_agents.models.call import Reply
 from agent_tui_agents.models.model import Model
 from agent_tui_agents.roles import Role
-from agent_tui_agents.state import Entry, Shared, ToolCall, append_new
+from agent_tui_agents.state import Entry, Message, Shared, ToolCall, append_new
 from agent_tui_agents.tools.base import Tool
+
+WRITING = ("edit_file", "write_file")
 
 
 class Step(Entry):
@@ -18,6 +20,7 @@ class Step(Entry):
     ok: NotRequired[bool]
     changed: NotRequired[bool]
     refused: NotRequired[bool]
+    touched: NotRequired[list[str]]  # the files that it changed
 
 
 def add_steps(steps: list[Any], update: list[Any] | None) -> list[Any]:
@@ -47,7 +50,12 @@ class Turn:
 
     @property
     def writes(self) -> list[Step]:
-        return [step for step in self.calls if step["call"]["tool"] in ("edit_file", "write_file")]
+        return [step for step in self.calls if step["call"]["tool"] in WRITING]
+
+    @property
+    def thwarted(self) -> bool:
+        tried = [step for step in self.calls if step.get("refused") or step["call"]["tool"] in WRITING]
+        return bool(tried) and not tried[-1].get("ok")
 
     def prompt(self, opening: str, *closing: str | Message, native: bool = False) -> list[Message]:
         steps = self.state.get("steps", [])

@@ -1,9 +1,10 @@
 """Carries out an agent's tool call, and turns the outcome into a state update."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from agent_tui_agents.acting.turn import Step
+from agent_tui_agents.acting.turn import WRITING, Step
 from agent_tui_agents.backends.scratch import PREFIX
 from agent_tui_agents.context.compaction import output_room
 from agent_tui_agents.gate.gate import Outcome, use_tool
@@ -17,6 +18,7 @@ async def perform(
 ) -> dict[str, Any]:
     harness, name = current(), call["tool"]
     room = output_room(await harness.models.get(role))
+    before = harness.history.position()
     if name in tools:
         outcome = await use_tool(tools[name], call["args"], Caller(harness, role, state, room))
     else:
@@ -32,6 +34,10 @@ async def perform(
         "changed": outcome.get("changed", False),
         "refused": outcome.get("refused", False),
     }
+    if step["ok"] and name in WRITING:
+        step["touched"] = [outcome["args"]["path"]]
+    elif step["changed"]:
+        step["touched"] = await asyncio.to_thread(harness.history.files_changed, before)
     update = dict(outcome.get("update", {}))
     if len(text := step["text"]) > room * 1.25:  # tools that page their output aim at `room` itself
         path = f"{PREFIX}{name}-{step['id'][:4]}.txt"

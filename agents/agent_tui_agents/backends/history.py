@@ -58,6 +58,12 @@ class History:
     def changes(self, since: int = 0) -> Changes:
         return report(self._reversals(since))
 
+    def files_changed(self, since: int) -> list[str]:
+        """Cheaper than `changes`, since it makes no diff."""
+        with self._database() as database:
+            rows = database.execute("SELECT DISTINCT path FROM changes WHERE id > ? ORDER BY path", [since])
+            return [path for (path,) in rows if not (self.workspace.root / path).is_dir()]
+
     def restore(self, since: int = 0) -> Changes:
         """Puts the files back as they were at a position, even one that was undone in the meantime."""
         reversals = self._reversals(since)

@@ -5,12 +5,11 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from agent_tui_agents.context.compaction import compact, is_full
-from agent_tui_agents.context.prompt import Message, stack
+from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.errors import Overflow
 from agent_tui_agents.harness import current
-from agent_tui_agents.state import Entry, append_new
+from agent_tui_agents.state import Entry, Message, Update, append_new
 
-Update = dict[str, Any]
 Node = TypeVar("Node", bound=Callable[..., Awaitable[Update]])
 Prompter = Callable[[Any], Awaitable[list[Message]]]
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agent_tui_agents.backends.scratch import PREFIX
-from agent_tui_agents.context.prompt import Message, stack, turns, visible
+from agent_tui_agents.context.prompt import stack, turns, visible
 from agent_tui_agents.errors import Overflow
 from agent_tui_agents.harness import current, notify
 from agent_tui_agents.models.chat import write
 from agent_tui_agents.models.model import Model
-from agent_tui_agents.state import Entry, entry
+from agent_tui_agents.state import Entry, Message, entry
 
 FULL = 0.85
 KEPT = 0.1

@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from typing_extensions import TypedDict
-
 from agent_tui_agents.context.skills import find_skills, read_note
+from agent_tui_agents.records import MemoryFile
 from agent_tui_agents.settings.folders import config_dir
 
 INTRODUCTION = (
@@ -21,12 +20,6 @@ _CREDENTIAL = re.compile(
     r"\s*(\bis\b|[:=：]|\s(?=\S*\d))\s*\S{4,})"
     r"|\b(?=\w*\d)(?=\w*[A-Za-z])\w{32,}"
 )
-
-
-class MemoryFile(TypedDict):
-    scope: str
-    path: str
-    text: str
 
 
 def memory_files(root: Path) -> list[MemoryFile]:

@@ -8,9 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from agent_tui_agents.harness import current
-from agent_tui_agents.state import Entry
-
-Message = dict[str, Any]
+from agent_tui_agents.state import Entry, Message
 
 
 def user(text: str) -> Message:

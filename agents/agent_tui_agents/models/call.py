@@ -10,8 +10,9 @@ from uuid import uuid4
 
 from agent_tui_agents.events import ModelFinished, ModelStarted, ModelText
 from agent_tui_agents.harness import current, emitter, visit_id
-from agent_tui_agents.models.model import Message, Model
+from agent_tui_agents.models.model import Model
 from agent_tui_agents.models.thinking import ThinkSplitter
+from agent_tui_agents.state import Message
 
 BATCH_SECONDS = 0.1  # every event costs a redraw, and on a CPU the screen competes with the model
 Kind = Literal["text", "thinking", "private"]
@@ -35,6 +36,7 @@ class Call:
         self.model, self.role, self.messages = model, role, messages
         self.reply = Reply(uuid4().hex[:12])
         self._kind: Kind = "text" if shown else "private"
+        self._readable = False
         self._emit = emitter()
         self._batch: list[tuple[Kind, str]] = []
         self._timer: asyncio.TimerHandle | None = None
@@ -47,6 +49,7 @@ class Call:
         self, options: dict[str, Any], request: dict[str, Any], enough: Callable[[str], bool] | None
     ) -> Reply:
         reply, splitter, self._request = self.reply, ThinkSplitter(), request
+        self._readable = "format" not in request
         loaded = await self.model.server.is_loaded(self.model.name)
         self._emit(
             ModelStarted(
@@ -118,13 +121,14 @@ class Call:
         batch, self._batch, self._timer = self._batch, [], None
         for kind in dict.fromkeys(kind for kind, _ in batch):
             pieces = [text for its_kind, text in batch if its_kind == kind]
-            self._emit(
-                ModelText(
-                    type="model_text",
-                    role=self.role,
-                    call=self.reply.call,
-                    kind=kind,
-                    text="".join(pieces),
-                    tokens=len(pieces),
-                )
+            event = ModelText(
+                type="model_text",
+                role=self.role,
+                call=self.reply.call,
+                kind=kind,
+                text="".join(pieces),
+                tokens=len(pieces),
             )
+            if kind == "private" and self._readable:
+                event["readable"] = True
+            self._emit(event)

@@ -11,8 +11,8 @@ from ollama import ResponseError
 from agent_tui_agents.errors import Overflow, Stop
 from agent_tui_agents.harness import current, notify
 from agent_tui_agents.models.call import Call, Reply
-from agent_tui_agents.models.model import Message
 from agent_tui_agents.models.schemas import Schema, conform
+from agent_tui_agents.state import Message
 
 TRIES = 3
 BACKOFF_SECONDS = 0.5

@@ -12,7 +12,8 @@ import httpx
 
 from agent_tui_agents.events import ModelStarted
 from agent_tui_agents.models.call import Call
-from agent_tui_agents.models.model import Message, Model
+from agent_tui_agents.models.model import Model
+from agent_tui_agents.state import Message
 
 MARK = "<<carry on here>>"
 ALTERNATIVES = 12

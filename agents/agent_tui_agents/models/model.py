@@ -11,8 +11,8 @@ from ollama import ResponseError
 
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.server import Description, Server
+from agent_tui_agents.state import Message
 
-Message = dict[str, Any]
 SMALL_BELOW_BILLIONS = 4
 
 

@@ -5,18 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import httpx
-from typing_extensions import TypedDict
 
 from agent_tui_agents.errors import Stop
+from agent_tui_agents.records import ModelRow
 
 _BILLIONS = {"K": 1e-6, "M": 1e-3, "B": 1.0, "T": 1e3}
-
-
-class Installed(TypedDict):
-    name: str
-    size: int
-    parameters: str
-    remote: bool
 
 
 @dataclass(frozen=True)
@@ -57,7 +50,7 @@ class Server:
     async def version(self) -> str:
         return str((await self._ask("/api/version")).get("version", ""))
 
-    async def models(self) -> list[Installed]:
+    async def models(self) -> list[ModelRow]:
         return [
             {
                 "name": model["name"],

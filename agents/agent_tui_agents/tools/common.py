@@ -10,6 +10,7 @@ from pathlib import Path
 from agent_tui_agents.backends.scratch import is_scratch, scratch_key
 from agent_tui_agents.backends.text import Document
 from agent_tui_agents.backends.workspace import fold, is_secret
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Result
 
@@ -89,10 +90,6 @@ def fitting(lines: Sequence[str], room: int) -> Sequence[str]:
     return lines
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
-
-
 def listed(lines: Sequence[str], room: int, advice: str) -> str:
     shown = fitting(lines, room)
     rest = [f"[{len(lines) - len(shown):,} more. {advice}]"] if len(shown) < len(lines) else []
@@ -104,6 +101,6 @@ def quoted(sources: dict[str, str], room: int, noun: str) -> Result:
     shown = fitting([f"[{source}]\n{text}\n" for source, text in sources.items()], room)
     return {
         "text": "\n".join(shown).rstrip() or "Nothing found. Try other words.",
-        "summary": counted(len(shown), noun),
+        "summary": plural(len(shown), noun),
         "sources": dict([*sources.items()][: len(shown)]),
     }

@@ -13,9 +13,10 @@ from agent_tui_agents.backends.disk import write_atomically
 from agent_tui_agents.backends.listing import is_utf8
 from agent_tui_agents.backends.replace import replace_once
 from agent_tui_agents.backends.text import MAX_BYTES, Document
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
-from agent_tui_agents.tools.common import PARTLY, Target, counted, locate, threaded
+from agent_tui_agents.tools.common import PARTLY, Target, locate, threaded
 
 PARSERS: dict[str, Callable[[str], object]] = {".py": ast.parse, ".json": json.loads, ".toml": tomllib.loads}
 
@@ -111,7 +112,7 @@ def show(changes: list[Change], editable: str) -> Action:
     verb = "edit" if any(item.before for item in changes) else "create"
     action: Action = {
         "effect": "edit" if any(item.target.path for item in changes) else "read",
-        "title": f"{verb} {', '.join(names) if len(names) < 3 else counted(len(names), 'file')}",
+        "title": f"{verb} {', '.join(names) if len(names) < 3 else plural(len(names), 'file')}",
         "preview": "".join(item.diff for item in changes),
         "language": "diff",
         "subjects": names,

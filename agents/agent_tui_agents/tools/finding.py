@@ -12,18 +12,10 @@ from agent_tui_agents.backends.patterns import PathPattern
 from agent_tui_agents.backends.scratch import is_scratch
 from agent_tui_agents.backends.text import MAX_BYTES
 from agent_tui_agents.backends.workspace import fold, is_secret
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Args, Caller, Param, Result, Tool
-from agent_tui_agents.tools.common import (
-    counted,
-    fitting,
-    listed,
-    locate,
-    quoted,
-    reading,
-    scratch_files,
-    threaded,
-)
+from agent_tui_agents.tools.common import fitting, listed, locate, quoted, reading, scratch_files, threaded
 
 GREP_SECONDS = 15
 MAX_PATTERN = 1000
@@ -62,7 +54,7 @@ def matching(pattern: str, caller: Caller) -> list[str]:
 def glob(args: Args, caller: Caller) -> Result:
     paths = matching(args["pattern"], caller)
     text = listed(paths, caller.room, "Use a narrower pattern.") or "No file matches. Try ls, or *part*."
-    return {"text": text, "summary": counted(len(paths), "file")}
+    return {"text": text, "summary": plural(len(paths), "file")}
 
 
 def scope(path: str, caller: Caller) -> dict[str, object]:
@@ -109,7 +101,7 @@ async def grep(args: Args, caller: Caller) -> Result:
     job |= {"pattern": pattern, "seconds": GREP_SECONDS, "max_bytes": MAX_BYTES}
     found = json.loads(await scan(job, caller.harness.workspace.root))
     matches = [(f"{path}:{number}", line) for path, number, line in found["matches"]]
-    summary = "over " * found["more"] + counted(len(matches), "match")
+    summary = "over " * found["more"] + plural(len(matches), "match")
     shown = [*fitting([f"{source}: {line}" for source, line in matches], caller.room - 100)]
     sources = dict(matches[: len(shown)])
     if len(shown) < len(matches) or found["more"]:
@@ -117,7 +109,7 @@ async def grep(args: Args, caller: Caller) -> Result:
     if not matches:
         shown.append("No matches. Try one shorter word, or search.")
     if found["too_large"]:
-        shown.append(f"[Skipped {counted(len(found['too_large']), 'file')} over {MAX_BYTES // 10**6} MB.]")
+        shown.append(f"[Skipped {plural(len(found['too_large']), 'file')} over {MAX_BYTES // 10**6} MB.]")
     if isinstance(job["paths"], list) and len(job["paths"]) >= MAX_FILES * 0.99:
         shown.append(f"[Only about {MAX_FILES:,} files were searched.]")
     return {"text": "\n".join(shown), "summary": summary, "sources": sources}

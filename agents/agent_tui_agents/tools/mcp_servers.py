@@ -8,11 +8,11 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters, types
 
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import Harness, notify
 from agent_tui_agents.settings.schema import McpServer
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
-from agent_tui_agents.tools.common import counted
 
 START_SECONDS = 30
 MAX_PAGES = 20
@@ -94,7 +94,7 @@ def wrap(server: str, client: Client, offered: types.Tool) -> Tool:
             raise ToolError(f"The MCP server {server} failed: {cause(error)}") from error
         parts = [part.text if part.type == "text" else f"[{part.type} left out]" for part in reply.content]
         text = ("\n".join(parts) or json.dumps(reply.structured_content or "Done."))[:MAX_CHARACTERS]
-        summary = "failed" if reply.is_error else counted(len(text), "character")
+        summary = "failed" if reply.is_error else plural(len(text), "character")
         return {"text": text, "summary": summary, "ok": not reply.is_error}
 
     schema = offered.input_schema

@@ -5,12 +5,12 @@ import re
 
 from agent_tui_agents.backends.listing import GENERATED, is_utf8
 from agent_tui_agents.backends.workspace import is_secret
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
 from agent_tui_agents.tools.common import (
     PARTLY,
     Target,
-    counted,
     fitting,
     listed,
     locate,
@@ -36,7 +36,7 @@ def ls(args: Args, caller: Caller) -> Result:
         entries.sort(key=lambda entry: (entry.name.startswith("."), entry.name.lower()))
         names = [prefix + entry.name + "/" * os.path.isdir(entry) for entry in entries]
     text = listed(names, caller.room, "Use glob to narrow it down.") or "It is empty."
-    return {"text": text, "summary": counted(len(names), "item")}
+    return {"text": text, "summary": plural(len(names), "item")}
 
 
 def wanted_file(args: Args, caller: Caller) -> tuple[Target, int]:
@@ -69,7 +69,7 @@ def read_file(args: Args, caller: Caller) -> Result:
         return {"text": f"{name} is empty.", "summary": "empty", "seen": {name: document.hash}}
     lines = document.text.removesuffix("\n").split("\n")
     if first > len(lines):
-        raise ToolError(f"{name} has only {counted(len(lines), 'line')}. Use a smaller offset.")
+        raise ToolError(f"{name} has only {plural(len(lines), 'line')}. Use a smaller offset.")
     start = max(len(lines) + first, 0) if first < 0 else max(first - 1, 0)
     limit = args["limit"] if args.get("limit", 0) > 0 else len(lines)
     room = max(caller.room - len(name), 300)
@@ -81,7 +81,7 @@ def read_file(args: Args, caller: Caller) -> Result:
     if end < len(lines):
         notes.append(f"[For more, read with offset={end + 1}.]")
     whole = not notes or target.seen == document.hash
-    summary = counted(end, "line") if len(page) == len(lines) else f"lines {start + 1}-{end} of {len(lines)}"
+    summary = plural(end, "line") if len(page) == len(lines) else f"lines {start + 1}-{end} of {len(lines)}"
     return {
         "text": "\n".join([f"{name}, {summary}:", body, *notes]),
         "summary": summary,

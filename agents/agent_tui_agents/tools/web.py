@@ -3,10 +3,11 @@
 import json
 
 from agent_tui_agents.backends.web import fetch, parse_url
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.schema import Web
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
-from agent_tui_agents.tools.common import counted, quoted
+from agent_tui_agents.tools.common import quoted
 
 RESULTS = 5
 
@@ -25,7 +26,7 @@ def prepare_fetch(args: Args, caller: Caller) -> Action:
 
 async def fetch_url(args: Args, caller: Caller) -> Result:
     url, text = await fetch(parse_url(args["url"]), caller.harness.settings.web.allow_private)
-    return {"text": f"[{url}]\n{text}", "summary": counted(len(text), "character"), "sources": {url: text}}
+    return {"text": f"[{url}]\n{text}", "summary": plural(len(text), "character"), "sources": {url: text}}
 
 
 def prepare_search(args: Args, caller: Caller) -> Action:

@@ -18,15 +18,14 @@ from agent_tui_agents.acting.turn import Turn, Working, allowed
 from agent_tui_agents.acting.work import perform
 from agent_tui_agents.context.attention import attentive
 from agent_tui_agents.context.mentions import likely_files, named_files
-from agent_tui_agents.context.prompt import Message
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.call import Reply
 from agent_tui_agents.models.chat import write
 from agent_tui_agents.roles import AGENT, Role
-from agent_tui_agents.state import ToolCall
+from agent_tui_agents.state import Message, ToolCall, Update
 from agent_tui_agents.tools.base import Tool
 from agent_tui_graphs.patterns import subagents
-from agent_tui_graphs.patterns.state import Builder, Given, Update, new_graph, say
+from agent_tui_graphs.patterns.state import Builder, Given, new_graph, say
 
 MOST_REPEATS = 3
 FILES_OFFERED = 20
@@ -74,7 +73,8 @@ def build(role: Role = AGENT) -> Builder:
                 return say(state, turn.role.name, account(turn, f"{why}\n\n{repeats[-1]['text']}"), True)
             request = constrained.closing_request(state["task"][:400])
             choice = await write(turn.role.name, await prompt_of(state, request), shown=True)
-        return say(state, turn.role.name, replace(choice, text=account(turn, choice.text.strip())))
+        reply = replace(choice, text=account(turn, choice.text.strip()))
+        return say(state, turn.role.name, reply, failed=role.must_act and turn.thwarted)
 
     async def tools(state: State) -> Update:
         call, *rest = state["pending"]

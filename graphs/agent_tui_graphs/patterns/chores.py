@@ -6,7 +6,8 @@ from agent_tui_agents.context.compaction import compact
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.harness import Harness
-from agent_tui_graphs.patterns.state import Builder, Given, Update
+from agent_tui_agents.state import Update
+from agent_tui_graphs.patterns.state import Builder, Given
 from agent_tui_graphs.writing.files import save
 
 

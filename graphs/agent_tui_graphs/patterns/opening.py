@@ -3,8 +3,7 @@
 import re
 
 from agent_tui_agents.harness import Harness
-from agent_tui_agents.state import entry
-from agent_tui_graphs.patterns.state import Update
+from agent_tui_agents.state import Update, entry
 
 
 async def opening(text: str, harness: Harness) -> Update:

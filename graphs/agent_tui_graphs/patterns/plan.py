@@ -4,26 +4,23 @@ planner → review → schedule ⇄ execute
                    schedule → planner | answer
 """
 
-import asyncio
 from typing import Annotated, Any
 
 from langgraph.graph import END, START
 from langgraph.types import Send
 
 from agent_tui_agents.context.attention import attentive, unheard
-from agent_tui_agents.context.mentions import likely_files
 from agent_tui_agents.context.prompt import in_their_language, stack, visible
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.events import ApprovalRequested
 from agent_tui_agents.gate.ask import ask, stable_id
 from agent_tui_agents.harness import current, emit
-from agent_tui_agents.models.chat import decide, write
-from agent_tui_agents.models.schemas import record, several, words
+from agent_tui_agents.models.chat import write
 from agent_tui_agents.roles import EXECUTOR
-from agent_tui_agents.state import entry
+from agent_tui_agents.state import Update, entry
 from agent_tui_graphs.patterns import agent
-from agent_tui_graphs.patterns.state import Builder, Given, Update, new_graph, say
-from agent_tui_graphs.planning import steps
+from agent_tui_graphs.patterns.state import Builder, Given, new_graph, say
+from agent_tui_graphs.planning import planners, steps
 from agent_tui_graphs.planning.cache import PlanCache
 from agent_tui_graphs.protocol.events import Plan, PlanStep, PlanStepChanged
 
@@ -53,37 +50,14 @@ async def planner(state: State) -> Update:
     cache, done = await _cache(), [step for step in state["plan"] if step["status"] == "done"]
     if not state["objection"] and (known := cache.exact(_conversation(state))):
         return _show(steps.from_text(known), reused=True)
-    files = likely_files(state["task"], await asyncio.to_thread(current().workspace.files), 20)
-    similar, first = cache.similar(_conversation(state)), max((step["id"] for step in done), default=0) + 1
-    request = (
-        f"Files: {', '.join(files) or 'none'}",
+    similar = cache.similar(_conversation(state))
+    hints = (
         similar and f"A similar task had this plan. Adapt it only if it fits:\n{similar}",
         _progress(done),
         state["objection"],
-        f"Plan the {'remaining ' * bool(done)}work in as few steps as possible. A step can read, search or "
-        f'change files, run a command or calculate. Reply in JSON: "steps", numbered from {first}, each with '
-        'an "action" (a whole instruction, such as "Read notes.md and list its headings"), a "reason", '
-        'and the numbers of the earlier steps that it "needs".',
     )
-
-    def numbered(reply: Any) -> list[PlanStep]:
-        plan = done + [
-            PlanStep(
-                id=key,
-                action=_line(s["action"]),
-                reason=_line(s["reason"]),
-                needs=steps.only_earlier(key, s["needs"]) if small else s["needs"],
-                status="pending",
-            )
-            for key, s in enumerate(reply["steps"], first)
-        ]
-        steps.check(plan)
-        return plan
-
     small = (await current().models.get(ROLE)).small
-    step = record(action=words(300, 16), reason=words(160), needs=several({"type": "integer"}, 0, 8))
-    schema = record(steps=several(step, 1, 5 if small else 12))
-    return _show(numbered(await decide(ROLE, stack(state, *request), schema, check=numbered, limit=2048)))
+    return _show(await (planners.by_kind if small else planners.freely)(ROLE, state, done, hints))
 
 
 async def review(state: State) -> Update:
@@ -143,6 +117,8 @@ async def answer(state: State) -> Update:
     failed = any(step["status"] != "done" for step in plan)
     if not failed and not state["replans"]:
         (await _cache()).keep(_conversation(state), steps.to_text(plan))
+    if len(plan) == 1 and not failed:  # retyping could only harm it
+        return say(state, name, plan[0]["result"])
     request = f"From these results, give me the final answer.{in_their_language(state['task'])}"
     return say(state, name, await write(ROLE, stack(state, _progress(plan), request), shown=True), failed)
 
@@ -180,10 +156,6 @@ async def _cache() -> PlanCache:
 def _conversation(state: State) -> str:
     """A follow-up such as "do it again" means something else in every session."""
     return "\n".join(item["text"] for item in state["transcript"] if item["role"] == "user")
-
-
-def _line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _progress(plan: list[PlanStep]) -> str:

@@ -11,7 +11,8 @@ from agent_tui_agents.context.attention import attentive, unheard
 from agent_tui_agents.events import ApprovalRequested
 from agent_tui_agents.gate.ask import ask, stable_id
 from agent_tui_agents.harness import current, emit
-from agent_tui_graphs.patterns.state import CUT, Builder, Given, Update, new_graph, say
+from agent_tui_agents.state import Update
+from agent_tui_graphs.patterns.state import CUT, Builder, Given, new_graph, say
 from agent_tui_graphs.protocol.events import Critique, Draft, DraftChosen
 from agent_tui_graphs.writing import drafting
 from agent_tui_graphs.writing.assignment import Assignment, understand

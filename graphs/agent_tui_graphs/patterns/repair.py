@@ -4,6 +4,7 @@ Candidates are tested on a copy, so the workspace changes once, with a diff that
 """
 
 import asyncio
+import re
 from contextlib import aclosing
 from typing import Literal
 
@@ -13,7 +14,8 @@ from langgraph.types import Command
 from agent_tui_agents.context.attention import attentive
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current, emit, visit_id
-from agent_tui_graphs.patterns.state import Builder, Update, new_graph, say
+from agent_tui_agents.state import Update
+from agent_tui_graphs.patterns.state import Builder, new_graph, say
 from agent_tui_graphs.protocol.events import AttemptStarted
 from agent_tui_graphs.repairing import commands, delivery, testing
 from agent_tui_graphs.repairing.candidates import Developer
@@ -25,6 +27,15 @@ from agent_tui_graphs.repairing.trial import close, trial
 ATTEMPTS = 5
 NO_COMMAND = "I found no tests that could check a change. Name a command with --test."
 NO_SOURCE = "I found no source files to change. Name them with --files."
+NO_FAILURE = (
+    "`{}` already passes, so nothing was changed. Name the command that fails with --test, "
+    "or say what the code should do differently."
+)
+_ABOUT_FAILING_TESTS = re.compile(
+    r"^(?!.*\b(still|keep\w*|without|too|also|add)\b)"  # these ask for a change that the tests only guard
+    r".*(\btest\w* (\w+ )?(fail(s|ed|ing)?|broken|red|pass(es|ing)?)\b|\b(failing|broken) test)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 async def reproduce(state: Repair) -> Command[Literal["supervisor", "__end__"]]:
@@ -41,6 +52,9 @@ async def reproduce(state: Repair) -> Command[Literal["supervisor", "__end__"]]:
         start |= await testing.approved_first_run(state | start)
     except ToolError as error:
         return Command(goto="__end__", update=_finish(state | start, str(error), failed=True))
+    if not start["failure"] and _ABOUT_FAILING_TESTS.search(state["task"][:400]):
+        answer = NO_FAILURE.format(start["command"])
+        return Command(goto="__end__", update=_finish(state | start, answer, failed=False))
     return Command(goto="supervisor", update=start)
 
 

@@ -8,7 +8,7 @@ from langgraph.graph import StateGraph
 from agent_tui_agents.events import Said
 from agent_tui_agents.harness import Harness, emit
 from agent_tui_agents.models.call import Reply
-from agent_tui_agents.state import Shared, entry
+from agent_tui_agents.state import Shared, Update, entry
 
 CUT = "\n\n[Cut off here: the reply reached its length limit.]"
 
@@ -26,7 +26,6 @@ class Given(Shared, total=False):
 
 
 Builder = StateGraph[Any, Harness, Any, Any]
-Update = dict[str, Any]
 
 
 def new_graph(state: type[Given]) -> Builder:

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from langgraph.graph import END, START
 
 from agent_tui_agents.context.attention import attentive
-from agent_tui_graphs.patterns.state import Builder, Update, new_graph
+from agent_tui_agents.state import Update
+from agent_tui_graphs.patterns.state import Builder, new_graph
 from agent_tui_graphs.teams import routing
 from agent_tui_graphs.teams.members import member_node
 from agent_tui_graphs.teams.routing import TeamState

@@ -16,13 +16,13 @@ from langgraph.graph import END, START
 from agent_tui_agents.acting.work import perform
 from agent_tui_agents.context.attention import attentive
 from agent_tui_agents.context.mentions import named_files
-from agent_tui_agents.context.prompt import Message, assistant, in_their_language, stack
+from agent_tui_agents.context.prompt import assistant, in_their_language, stack
 from agent_tui_agents.gate.ask import stable_id
 from agent_tui_agents.harness import current, emit
 from agent_tui_agents.models.chat import VERBATIM, decide, write
 from agent_tui_agents.models.schemas import BOOLEAN, one_of, record, words
-from agent_tui_agents.state import ToolCall
-from agent_tui_graphs.patterns.state import Builder, Given, Update, new_graph, say
+from agent_tui_agents.state import Message, ToolCall, Update
+from agent_tui_graphs.patterns.state import Builder, Given, new_graph, say
 from agent_tui_graphs.protocol.events import BestPath, Thought
 from agent_tui_graphs.thinking import steps
 from agent_tui_graphs.thinking.search import UNRATED, Node, Search
@@ -30,11 +30,6 @@ from agent_tui_graphs.thinking.search import UNRATED, Node, Search
 ROLE = "thinker"
 RATINGS = {"sure": 1.0, "likely": 0.6, "wrong": 0.1}
 LONGEST_LINE = 600
-# Left alone, a small model is long-winded, and words its sums so that none can be checked.
-SUMS = """ Write one short line for each step, with its sum. This is the style, from another problem:
-The 3 boxes hold 3 * 8 = 24 pens.
-After 5 are lost, 24 - 5 = 19 pens are left.
-The answer is 19."""
 
 
 class State(Given, total=False):
@@ -78,13 +73,19 @@ async def propose(state: State) -> Update:
     at = search.nodes[state["at"]]
     temperature = 0.7 if at["tries"] else 0.2 if at["status"] == "open" else 0.9
     reply = await write(
-        ROLE, await _prompt(state), limit=LONGEST_LINE, temperature=temperature, options=VERBATIM, think=False
+        ROLE,
+        await _prompt(state),
+        limit=LONGEST_LINE,
+        temperature=temperature,
+        options=VERBATIM,
+        enough=steps.circles,
+        think=False,
     )
     known = {node["text"] for node in search.path(at)}
     texts = steps.split(reply.text, max(1, search.limits.depth - len(search.path(at))))
     fresh = [text for text in texts if text not in known]
     line = search.grow(at, fresh[: max(1, search.limits.budget - search.spent)])
-    whole = line and not reply.cut and len(line) == len(fresh)
+    whole = line and not (reply.cut or steps.circles(reply.text)) and len(line) == len(fresh)
     return _changed(state, search) | {
         "line": [node["id"] for node in line],
         "reply": reply.text if whole else "",
@@ -163,10 +164,10 @@ def _search(state: State) -> Search:
 async def _prompt(state: State, *closing: str | Message) -> list[Message]:
     """Siblings share everything up to their own thought."""
     search, small = _search(state), (await current().models.get(ROLE)).small
-    request = f"Think it through step by step.{in_their_language(state['task'])}"
-    if small and any(map(str.isdigit, state["task"])):
-        request += SUMS
-    elif not small:
+    # A small model works a sum step by step unasked, and any instruction only makes it ramble.
+    request = "" if small and any(map(str.isdigit, state["task"])) else "Think it through step by step."
+    request = (request + in_their_language(state["task"])).strip()
+    if not small:
         request += " Put each step on one line. To use a tool, end a step with "
         request += 'calculate(…), search("…") or read_file("…").'
     path = search.path(search.nodes[state["at"]])
@@ -178,15 +179,16 @@ async def _prompt(state: State, *closing: str | Message) -> list[Message]:
 
 
 async def _verdict(state: State, end: Node) -> dict[str, Any]:
-    fields = {"finished": BOOLEAN, "answer": words(160)}
-    if (await current().models.get(ROLE)).small:
-        # Its opinion of its own reasoning is noise, so it is spared reading the whole line again.
-        question = "In JSON: is that finished, and what is its final answer, in few words?"
-        prompt = await _prompt(state, assistant(end["text"]), question)
-        return {"right": "likely", **await decide(ROLE, prompt, record(**fields))}
-    question = "Check that reasoning. In JSON: is it finished, what is its final answer, and is it right?"
-    prompt = await _prompt(state, assistant(state["reply"]), question)
-    return dict(await decide(ROLE, prompt, record(**fields, right=one_of(RATINGS))))
+    if not (await current().models.get(ROLE)).small:
+        question = "Check that reasoning. In JSON: is it finished, what is its final answer, and is it right?"
+        schema = record(finished=BOOLEAN, answer=words(160), right=one_of(RATINGS))
+        return dict(await decide(ROLE, await _prompt(state, assistant(state["reply"]), question), schema))
+    # A small model's opinion of its own reasoning is noise, so it is asked for the answer at most.
+    if not (answer := steps.stated_answer(state["reply"])):
+        question = "In JSON: what is the final answer, in few words?"
+        prompt = await _prompt(state, assistant(state["reply"]), question)
+        answer = (await decide(ROLE, prompt, record(answer=words(160, 1))))["answer"]
+    return {"finished": True, "answer": answer, "right": "likely"}
 
 
 def _told(node: Node) -> str:

@@ -26,11 +26,6 @@ def check(steps: Sequence[PlanStep]) -> None:
         raise ValueError(f"steps {' → '.join(map(str, error.args[1]))} wait for each other") from None
 
 
-def only_earlier(key: int, needs: Sequence[int]) -> list[int]:
-    """A small model miscounts its own steps. A number that cannot be right stands for the step before."""
-    return sorted({need if 0 < need < key else key - 1 for need in needs} - {0})
-
-
 def ready(steps: Sequence[PlanStep]) -> list[PlanStep]:
     done = {step["id"] for step in steps if step["status"] == "done"}
     return [step for step in steps if step["status"] == "pending" and done.issuperset(step["needs"])]

@@ -20,6 +20,8 @@
 | `rules`, `revoke_rule` | `id` | `list[RuleInfo]` |
 | `log` | | the end of what the graph printed |
 | `mermaid` | | the graph as Mermaid text |
+
+`ModelRow` and `MemoryFile` are in `agent_tui_agents.records`.
 """
 
 from typing import Any, NotRequired
@@ -31,13 +33,6 @@ class GraphInfo(TypedDict):
     name: str
     description: str
     origin: str  # built-in, or the file that defines it
-
-
-class ModelRow(TypedDict):
-    name: str
-    size: int
-    parameters: str
-    remote: bool
 
 
 class SessionInfo(TypedDict):
@@ -88,12 +83,6 @@ class Changes(TypedDict):
 class ContextPart(TypedDict):
     name: str
     tokens: int
-
-
-class MemoryFile(TypedDict):
-    scope: str
-    path: str
-    text: str
 
 
 class RuleInfo(TypedDict):

@@ -5,10 +5,11 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agent_tui_agents.context.prompt import Message, assistant, stack
+from agent_tui_agents.context.prompt import assistant, stack
 from agent_tui_agents.models import chat
 from agent_tui_agents.models.continuation import continuing, render
 from agent_tui_agents.models.model import Model
+from agent_tui_agents.state import Message
 from agent_tui_graphs.repairing import prompts, rewrites
 from agent_tui_graphs.repairing.doubts import Departure, Doubt, Predictor, extend, leading, scan, swap
 from agent_tui_graphs.repairing.locate import Suspect, code_of, failing_tests, suspects

@@ -54,7 +54,8 @@ async def approved_first_run(state: Repair) -> Repair:
 
     async def run(args: Args, caller: Caller) -> Result:
         found = await first_run(state | {"command": args["command"]}, FIRST_PATIENCE)
-        return Result(text="The command ran.", summary="ran", update=dict(found))
+        summary = "ran before any change"
+        return Result(text="The command ran.", summary=summary, update=dict(found))
 
     tool = Tool("execute", "Runs the tests.", {"command": Param()}, prepare, run)
     outcome = await use_tool(tool, {"command": state["command"]}, Caller(harness, ROLE))

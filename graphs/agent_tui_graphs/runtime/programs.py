@@ -79,14 +79,12 @@ def built_in(settings: Settings) -> Program:
     from agent_tui_graphs.patterns import registry
 
     name = settings.graph.strip()
-    builder = registry.find(name, settings)
-    spelled = {info["name"].casefold(): info["name"] for info in registry.catalogue(settings)}
-    if builder is None:
-        known = ", ".join(spelled.values())
+    if (builder := registry.find(name, settings)) is None:
+        known = ", ".join(info["name"] for info in registry.catalogue(settings))
         raise UsageError(
             f"No graph is called {name!r}. Choose from {known}, or give your own as file.py:object."
         )
-    return Program(spelled.get(name.casefold(), name), builder.compile(), registry.briefing(settings))
+    return Program(name.lower(), builder.compile(), registry.briefing(settings))
 
 
 def chores(beside: Program) -> Program:

@@ -80,7 +80,7 @@ def _read_info(session: str) -> SessionInfo | None:
 
 
 def _ids() -> list[str]:
-    return [path.parent.name for path in folder("").glob("*/meta.json")]
+    return os.listdir(folder("")) if folder("").is_dir() else []
 
 
 def listed(search: str = "", workspace: str | None = None) -> list[SessionInfo]:

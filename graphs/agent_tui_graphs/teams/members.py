@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from agent_tui_agents.harness import current
-from agent_tui_agents.state import entry
-from agent_tui_graphs.patterns.state import Builder, Update, given
+from agent_tui_agents.state import Update, entry
+from agent_tui_graphs.patterns.state import Builder, given
 from agent_tui_graphs.teams.schema import PLACEHOLDER, Member
 
 

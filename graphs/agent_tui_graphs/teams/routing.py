@@ -8,8 +8,8 @@ from agent_tui_agents.context.prompt import in_their_language, stack
 from agent_tui_agents.harness import current, emit, notify
 from agent_tui_agents.models.chat import decide, write
 from agent_tui_agents.models.schemas import one_of, record, words
-from agent_tui_agents.state import Entry
-from agent_tui_graphs.patterns.state import Given, Update, conclude, say
+from agent_tui_agents.state import Entry, Update
+from agent_tui_graphs.patterns.state import Given, conclude, say
 from agent_tui_graphs.protocol.events import Routed
 from agent_tui_graphs.teams import sorting
 from agent_tui_graphs.teams.schema import FINISH, ROUTER, Team

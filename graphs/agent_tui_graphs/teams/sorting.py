@@ -62,10 +62,8 @@ def shortlist(request: str, members: Mapping[str, Member]) -> list[str]:
 async def sort(state: Given, request: str, team: Mapping[str, Member], offered: list[str]) -> tuple[str, str]:
     """The member, or FINISH, and the reason."""
     members = {name: team.get(name, CHAT) for name in offered}
-    names = (
-        shortlist(f"The tests fail. Fix them. {request}" if state.get("test") else request, members)
-        or offered
-    )
+    fixers = [name for name, member in members.items() if member.graph == "repair" and state.get("test")]
+    names = fixers or shortlist(request, members) or offered
     kinds = {kind(name, members[name]): name for name in names}
     if len(kinds) == 1:
         return names[0], next(iter(kinds))

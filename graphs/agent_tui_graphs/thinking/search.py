@@ -31,8 +31,10 @@ class Node(TypedDict):
 
 
 def answer_key(answer: str) -> str:
-    """`$1,200.00` and `1200 dollars` are the same answer."""
-    numbers = re.findall(r"-?\d[\d,]*(?:\.\d+)?", answer)
+    """`$1,200.00`, `1200 dollars` and `2 * 600 = 1200` are the same answer."""
+    numbers = re.findall(
+        r"-?\d[\d,]*(?:\.\d+)?", answer.rpartition("=")[2] if answer.count("=") == 1 else answer
+    )
     if len(numbers) == 1:
         return f"{float(numbers[0].replace(',', '')):.10g}"
     return _gist(answer)

@@ -12,6 +12,10 @@ _SUM = re.compile(
     r"(?![\d%]|\.\d|\s*[-+*/^]|[a-z]\b| \d| r\b|,? (?:with |and )?(?:a )?remainder)"
 )
 _CALL = re.compile(r"\b(calculate|search|read_file)\(\s*[\"']?(.+?)[\"']?\s*\)\W*$")
+_ANSWER = re.compile(
+    r"\\boxed\{(.{1,160})\}|\banswer(?: is\b:?+|:)[ *]*+([^\\]{1,160}?)[.*]*$", re.IGNORECASE
+)
+_MARKUP = re.compile(r"<<[^<>\n]*>>|^#### [-\d.,]+$", re.MULTILINE)  # left over from training on sums
 _ARGUMENT = {"calculate": "expression", "search": "query", "read_file": "path"}
 
 
@@ -25,7 +29,7 @@ def split(reasoning: str, most: int) -> list[str]:
     """One thought a line. A heading joins what follows it, and the shortest neighbours join to fit `most`."""
     thoughts: list[str] = []
     joining = fenced = False
-    for row in filter(str.strip, reasoning.split("\n")):
+    for row in filter(str.strip, _MARKUP.sub("", reasoning).split("\n")):
         if joining or fenced:
             thoughts[-1] += f"\n{row}" if fenced or "```" in row else f" {_LEAD_IN.sub('', row).strip()}"
         else:
@@ -38,6 +42,18 @@ def split(reasoning: str, most: int) -> list[str]:
         at = min(range(len(thoughts) - 1), key=lambda i: len(thoughts[i]) + len(thoughts[i + 1]))
         thoughts[at : at + 2] = [f"{thoughts[at]} {thoughts[at + 1]}"]
     return thoughts
+
+
+def circles(reasoning: str) -> bool:
+    """Whether the line that was just finished has come twice before. A model seldom leaves such a loop."""
+    *lines, _ = (_LEAD_IN.sub("", row).strip() for row in reasoning.split("\n"))
+    return "```" not in reasoning and bool(lines) and len(lines[-1]) > 8 and lines.count(lines[-1]) > 2
+
+
+def stated_answer(reasoning: str) -> str:
+    """What the last line gives as the answer, if it says so outright."""
+    found = _ANSWER.search(reasoning.strip().rpartition("\n")[2][-400:])
+    return "".join(found.groups("")) if found else ""
 
 
 def acts(thought: str) -> list[Act]:

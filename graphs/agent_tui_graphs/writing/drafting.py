@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from agent_tui_agents.context.prompt import Message, assistant, in_their_language, stack
+from agent_tui_agents.context.prompt import assistant, in_their_language, stack
 from agent_tui_agents.models.chat import decide, write
 from agent_tui_agents.models.schemas import BOOLEAN, Schema, record, several, words
+from agent_tui_agents.state import Message
 from agent_tui_graphs.patterns.state import Given
 from agent_tui_graphs.writing.assignment import Assignment
+from agent_tui_graphs.writing.mending import mended
 from agent_tui_graphs.writing.requirements import Count, Requirement, Wording, count, misses, requirements
 
 _JOINTS = {"paragraph": "\n\n", "bullet": "\n", "line": "\n", "sentence": " "}
-_LATER_SENTENCE = re.compile(r"(?<=[a-z가-힣]{2}[.!?])(?<!Mrs\.) +[^\n]+?[.!?](?=\s|$)")
 _PREAMBLE = re.compile(r"(?:Sure|Certainly|Of course|Here(?:'s| is| are))\b[^\n]*:\s*\n", re.IGNORECASE)
 
 
@@ -45,27 +46,11 @@ async def first_draft(state: Given, job: Assignment) -> tuple[str, bool]:
 
 
 async def revision(state: Given, job: Assignment, draft: str, problems: Sequence[str]) -> tuple[str, bool]:
-    text, cut = await _rewrite(state, job, draft, problems)
-    for need in wanted(job):
-        if isinstance(need, Wording) and need.kind == "end" and need.phrase[-1] in ".!?" and need.miss(text):
-            text += f" {need.phrase}"  # a whole closing sentence, in the user's own words
-    return trimmed(text, wanted(job)), cut
-
-
-def trimmed(text: str, needs: list[Requirement]) -> str:
-    """A small model cannot hit a length. Drops its last sentences, where that breaks nothing else."""
-
-    def faults(candidate: str) -> tuple[int, bool]:
-        long = any(isinstance(need, Count) and need.exceeded(candidate) for need in needs)
-        others = [need for need in needs if not (isinstance(need, Count) and need.exceeded(candidate))]
-        return len(misses(candidate, others)), long
-
-    for sentence in reversed(list(_LATER_SENTENCE.finditer(text))):
-        broken, long = faults(text)
-        shorter = text[: sentence.start()] + text[sentence.end() :]
-        if long and faults(shorter)[0] <= broken:
-            text = shorter
-    return text
+    """A draft that only has a wrong word in it is mended, not written again."""
+    needs, cut = wanted(job), False
+    if list(problems) != misses(draft, [need for need in needs if isinstance(need, Wording)]):
+        draft, cut = await _rewrite(state, job, draft, problems)
+    return await mended(state, draft, needs), cut
 
 
 async def _rewrite(state: Given, job: Assignment, draft: str, problems: Sequence[str]) -> tuple[str, bool]:

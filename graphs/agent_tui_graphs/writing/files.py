@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.gate.gate import use_tool
 from agent_tui_agents.harness import current
 from agent_tui_agents.tools.base import Args, Caller, Result
-from agent_tui_agents.tools.common import counted, locate, threaded
+from agent_tui_agents.tools.common import locate, threaded
 
 
 def _whole(args: Args, caller: Caller) -> Result:
     document = locate(args["path"], caller).read()
-    summary = counted(len(document.text.split()), "word")
+    summary = plural(len(document.text.split()), "word")
     return Result(text=document.text, summary=summary, seen={document.name: document.hash})
 
 

@@ -1,7 +1,7 @@
 """The requirements in a request that code can check: counts, lengths, and words to use or avoid."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 _NUMBERS = {
@@ -92,9 +92,15 @@ class Wording:
     kind: str  # use, avoid, start or end
     phrase: str
 
+    @property
+    def forms(self) -> re.Pattern[str]:
+        """`cat` is in "cats", and not in "catch"."""
+        phrase = re.escape(self.phrase.rstrip(".!,"))
+        return re.compile(rf"(?<![a-z]){phrase}(?:e?s|e?d|ing)?(?![a-z])", re.IGNORECASE)
+
     def miss(self, text: str) -> str:
         body, phrase = text.casefold().strip(' \n"“”*#.!'), self.phrase.casefold().rstrip(".!,")
-        present = re.search(rf"(?<![a-z]){re.escape(phrase)}", body) is not None
+        present = self.forms.search(text) is not None
         met, wanted = {
             "use": (present, "contain"),
             "avoid": (not present, "not contain"),
@@ -112,7 +118,7 @@ def requirements(request: str) -> list[Requirement]:
     return list(dict.fromkeys([*_counts(re.sub(r'"[^"\n]*"', "", request)), *_wordings(request)]))
 
 
-def misses(text: str, wanted: list[Requirement]) -> list[str]:
+def misses(text: str, wanted: Sequence[Requirement]) -> list[str]:
     return [miss for requirement in wanted if (miss := requirement.miss(text))]
 
 

@@ -16,6 +16,22 @@ async def test_a_model_without_tool_support_reads_then_edits(ollama, workspace):
     assert not any(request.get("tools") for request in ollama.requests)
 
 
+async def test_a_given_command_runs_as_it_is_and_its_changes_are_named(ollama, workspace):
+    ollama.script("It made a file.")
+    async with open_engine(workspace, graph="agent", approve="all") as engine:
+        finished = await engine.ask("Run `mkdir out && touch out/made`")
+    assert finished["summary"] == "It made a file.\n\nChanged: `out/made`."
+
+
+async def test_a_new_file_can_draw_on_one_that_exists(ollama, workspace):
+    (workspace / "cart.py").write_text("def tax(): ...\n")
+    ollama.script("```\n- tax\n```", "Done.")
+    async with open_engine(workspace, graph="agent", approve="edits") as engine:
+        await engine.ask("Create notes.md with the functions of cart.py")
+    assert (workspace / "notes.md").read_text() == "- tax\n"
+    assert ("def tax" in ollama.prompt(0), len(ollama.requests)) == (True, 2)
+
+
 async def test_a_files_content_is_written_as_plain_text(ollama, workspace):
     ollama.script(call("write_file", path="a.json"), 'Here:\n```json\n{"a": 1}\n```', ANSWER, "Done.")
     async with open_engine(workspace, graph="agent", approve="edits") as engine:

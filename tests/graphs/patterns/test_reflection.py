@@ -42,6 +42,20 @@ async def test_a_revision_that_is_still_too_long_loses_sentences_but_no_required
     assert answer == "Tea is good. Add milk."
 
 
+@pytest.mark.parametrize(
+    ("need", "replies", "mended"),
+    [
+        ('Avoid "cat".', [{"synonym": "cats"}, {"synonym": "pets"}], "Pets nap. Dr. Lee can catch pets!"),
+        ('Start with "Often".', [{"sentence": "Often cats nap"}], "Often cats nap. Dr. Lee can catch cats!"),
+        ('End with "home".', [{"sentence": "She goes home."}], "Cats nap. She goes home!"),
+        ('Use "sun".', [{"sentence": "No."}, {"sentence": "They sun."}], "They sun. Dr. Lee can catch cats!"),
+    ],
+)
+async def test_a_wrong_word_changes_only_its_own_sentence(ollama, workspace, need, replies, mended):
+    ollama.script("Cats nap. Dr. Lee can catch cats!", *replies, ACCEPT)
+    assert (await reflect(workspace, f"Write on naps. {need}"))[0] == mended
+
+
 async def test_a_revision_may_not_invent_figures(ollama, workspace):
     ollama.script("Tea is old.", object_to("Vague."), "Tea dates from 2737.", "Tea is ancient.", ACCEPT)
     answer, engine = await reflect(workspace)

@@ -30,6 +30,15 @@ async def test_agreement_beats_a_confident_outlier_and_duplicates_merge(ollama, 
     assert seen["Count."]["score"] == seen["It is 7."]["score"] > seen["It is 9."]["score"]
 
 
+async def test_a_small_model_is_asked_for_its_answer_only_if_it_stated_none(ollama, workspace):
+    ollama.parameters = "1.7B"
+    ollama.script(
+        "Count.\n#### 7\nThe answer is: 7", "Add them up.\nThat makes seven.", {"answer": "3 + 4 = 7"}
+    )
+    answer, _ = await think(workspace)
+    assert answer == "Count.\n\nThe answer is: 7\n\n**Answer: 7**"
+
+
 async def test_a_wrong_sum_is_corrected_and_what_followed_is_pruned(ollama, workspace):
     ollama.script(
         "So 12 × 12 = 124.\nIt is 124.", "It is 144.", verdict("144"), "Clearly 144.", verdict("144")

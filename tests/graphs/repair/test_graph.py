@@ -153,6 +153,14 @@ async def test_a_passing_command_guards_a_new_feature(workspace, ollama, calc):
     assert "passed before too" in finished["summary"]
 
 
+@pytest.mark.parametrize("task", ["The tests fail, please fix them", "Get test_add passing again"])
+async def test_tests_that_are_said_to_fail_but_pass_end_the_repair(workspace, ollama, calc, task):
+    calc.write_text(RIGHT)
+    finished, _ = await repair(workspace, task)
+    assert (finished["status"], ollama.requests) == ("success", [])
+    assert "already passes" in finished["summary"]
+
+
 async def test_a_command_that_the_user_did_not_give_is_approved_once(workspace, ollama, calc):
     (workspace / "Makefile").write_text(f"test:\n\t{CHECK}\n")
     ollama.script(block(BROKEN.replace("-", "*")), block(RIGHT))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_tui_graphs.thinking.steps import acts, agrees, split
+from agent_tui_graphs.thinking.steps import acts, agrees, circles, split, stated_answer
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,25 @@ from agent_tui_graphs.thinking.steps import acts, agrees, split
 )
 def test_only_whole_sums_are_checked(thought, sums):
     assert [(act.call["args"]["expression"], act.claimed) for act in acts(thought)] == sums
+
+
+@pytest.mark.parametrize(
+    ("reasoning", "answer"),
+    [
+        ("Add.\nThe answer is: 9", "9"),
+        ("**Answer:** go by train.", "go by train"),
+        ("So the answer is $\\boxed{12}$ pens.", "12"),
+        ("The answer is 3.\nOr is it?", ""),
+        ("The answer is:", ""),
+    ],
+)
+def test_only_the_last_line_states_the_answer(reasoning, answer):
+    assert stated_answer(reasoning) == answer
+
+
+def test_a_line_that_comes_a_third_time_is_a_loop():
+    twice = "1. Add them up.\n2. Check it.\n3. Add them up.\n"
+    assert (circles(twice), circles(twice + "4. Add them up.\n")) == (False, True)
 
 
 def test_a_rounded_result_agrees():

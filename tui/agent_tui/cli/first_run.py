@@ -11,11 +11,12 @@ from agent_tui.cli.terminal import BOLD, GREEN, YELLOW, attended, size, tell
 from agent_tui.ui.state.choices import latin
 from agent_tui.ui.text import one_line
 from agent_tui_agents.errors import Stop
-from agent_tui_agents.models.server import Installed, Server
+from agent_tui_agents.models.server import Server
 from agent_tui_agents.models.setup import hub, transfer
 from agent_tui_agents.models.setup.install import install_ollama
 from agent_tui_agents.models.setup.local import LocalServer, find_program, private_copy
 from agent_tui_agents.models.setup.offers import FROM_HUB, best_offer
+from agent_tui_agents.records import ModelRow
 from agent_tui_agents.settings.load import load_settings
 from agent_tui_graphs.protocol.commands import Launch
 
@@ -102,7 +103,7 @@ class FirstRun:
         return None
 
 
-async def _chats(server: Server, row: Installed) -> bool:
+async def _chats(server: Server, row: ModelRow) -> bool:
     return not row["remote"] and "completion" in (await server.describe(row["name"])).capabilities
 
 

@@ -9,8 +9,20 @@ from agent_tui_graphs.protocol.events import Event
 WIDTH = 160
 
 
-def describe(event: Event) -> tuple[str, str] | None:
-    """A line and its style, for the events that are worth one."""
+class Progress:
+    def __init__(self) -> None:
+        self._thoughts: set[str] = set()
+
+    def describe(self, event: Event) -> tuple[str, str] | None:
+        """A line and its style, for the events that are worth one."""
+        if event["type"] == "thought":  # it is sent again whenever its score changes
+            if event["id"] in self._thoughts:
+                return None
+            self._thoughts.add(event["id"])
+        return _line(event)
+
+
+def _line(event: Event) -> tuple[str, str] | None:
     who, message = event.get("role", ""), event.get("message", "")
     match event["type"]:
         case "session_started":
@@ -36,8 +48,8 @@ def describe(event: Event) -> tuple[str, str] | None:
             return f"critique {event['round']}: {verdict}", DIM
         case "draft_chosen":
             return f"chose draft {event['round']}: {message}", DIM
-        case "thought" if "score" in event and event["status"] in ("open", "answer"):
-            return f"thought {event['score']:.2f}  {one_line(event['text'], WIDTH)}", DIM
+        case "thought" if event["parent"]:
+            return f"thought: {one_line(event['text'], WIDTH)}", DIM
         case "plan":
             return "\n".join(
                 f"{step['id']}. {one_line(step['action'], WIDTH)}" for step in event["steps"]

@@ -41,7 +41,3 @@ def clock(seconds: float) -> str:
 def thousands(tokens: int) -> str:
     """Counts tokens as windows are named: 8,192 is 8k."""
     return str(tokens) if tokens < 1000 else f"{tokens / 1024:.1f}".removesuffix(".0") + "k"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -33,6 +33,12 @@ def test_decisions_stay_out_and_thinking_is_apart():
     assert shown(*events) == [("thinking", "hm"), ("speech", "Yes")]
 
 
+def test_a_draft_shows_only_while_it_is_written():
+    writing = tokens("Dear", "private") | {"readable": True}
+    assert shown(writing) == [("working", "Dear")]
+    assert shown(writing, model_finished("cut")) == shown(writing, finished("", "cancelled")) == []
+
+
 def test_a_cut_reply_is_labelled():
     assert fold(tokens("and so"), model_finished("cut")).blocks[0].result == "cut off"
 

@@ -9,7 +9,7 @@ from argparse import Namespace
 from agent_tui.cli import approve
 from agent_tui.cli.arguments import first_send, launch_of
 from agent_tui.cli.local_server import prepare
-from agent_tui.cli.progress import describe
+from agent_tui.cli.progress import Progress
 from agent_tui.cli.terminal import UNTRUSTED, YELLOW, Exit, attended, result, result_json, tell
 from agent_tui_agents.errors import Stop, UsageError
 from agent_tui_agents.events import ApprovalRequested
@@ -48,7 +48,7 @@ def _task(words: list[str]) -> str:
 class Run:
     def __init__(self, link: Link, send: Send | None, answer: str | None, as_json: bool) -> None:
         self.link, self.send, self.answer, self.as_json = link, send, answer, as_json
-        self.session, self.seq = "", 0
+        self.session, self.seq, self.progress = "", 0, Progress()
         self.started = self.cancelling = False
         self.waiting: dict[str, ApprovalRequested] = {}
         self.answered: set[str] = set()  # sent, and not yet confirmed
@@ -130,7 +130,7 @@ class Run:
         self._track(event)
         if self.as_json:
             result_json(event)
-        elif line := describe(event):
+        elif line := self.progress.describe(event):
             tell(*line)
         if event["type"] == "approval_requested" and attended():
             self._give_answer()

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from agent_tui.cli.arguments import launch_of
-from agent_tui.cli.progress import describe
+from agent_tui.cli.progress import Progress
 from agent_tui.cli.terminal import Exit, result, result_json, table, tell
 from agent_tui.ui.text import one_line
 from agent_tui_agents.errors import UsageError
@@ -54,12 +54,13 @@ def _show(info: SessionInfo, as_json: bool) -> None:
     if as_json:
         return result_json({**info, "events": events})
     result(f"{info['title']}\n{info['status']} · {info['workspace']}")
+    progress = Progress()
     for event in events:
         if event["type"] == "user_message":
             result(f"\n❯ {event['message']}")
         elif event["type"] == "session_finished":
             result(f"\n{event['status']}: {event['summary']}")
-        elif line := describe(event):
+        elif line := progress.describe(event):
             result(line[0])
     return None
 

@@ -11,8 +11,9 @@ from agent_tui.ui.actions.registry import group
 from agent_tui.ui.render.bars import meter
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import Part
-from agent_tui.ui.text import one_line, plural
+from agent_tui.ui.text import one_line
 from agent_tui.ui.theme import BOLD, MUTED, WARNING
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 
 if TYPE_CHECKING:

@@ -14,8 +14,9 @@ from agent_tui.ui.panes.folds.reflection import Round, Rounds
 from agent_tui.ui.panes.word_diff import word_diff
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import line, spread
-from agent_tui.ui.text import one_line, plural, safe
+from agent_tui.ui.text import one_line, safe
 from agent_tui.ui.theme import ACCENT, BOLD, ERROR, MUTED, ON_ADDED, ON_REMOVED, SUCCESS, VIOLET, WARNING
+from agent_tui_agents.english import plural
 from agent_tui_graphs.protocol.events import Event
 
 _REMOVED = ERROR + ON_REMOVED + Style(strike=True)

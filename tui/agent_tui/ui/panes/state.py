@@ -10,8 +10,9 @@ from agent_tui.ui.panes.folds.graph import Visit
 from agent_tui.ui.panes.folds.state import Writes
 from agent_tui.ui.panes.values import outline
 from agent_tui.ui.render.lines import line
-from agent_tui.ui.text import one_line, plural, safe
+from agent_tui.ui.text import one_line, safe
 from agent_tui.ui.theme import ACCENT, BOLD, MUTED
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 from agent_tui_graphs.protocol.events import Event
 

@@ -11,8 +11,9 @@ from agent_tui.ui.panes.browser import Browser, Parts, heading
 from agent_tui.ui.panes.folds.tests import Trials
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import line, spread, wrap
-from agent_tui.ui.text import one_line, plural, safe
+from agent_tui.ui.text import one_line, safe
 from agent_tui.ui.theme import ACCENT, BOLD, ERROR, MUTED, PLAIN, SUCCESS
+from agent_tui_agents.english import plural
 from agent_tui_graphs.protocol.events import Event
 
 _FILLER = re.compile(r"(?<!\s)\s{12,}(?=\[)|([=_!-])\1{11,}")

@@ -12,8 +12,9 @@ from agent_tui.ui.panes.browser import Browser, Parts, marked
 from agent_tui.ui.panes.folds.tree import Row, Tree
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import line, spread
-from agent_tui.ui.text import one_line, plural
+from agent_tui.ui.text import one_line
 from agent_tui.ui.theme import ACCENT, BOLD, ERROR, FAINT, MUTED, PLAIN, SUCCESS, TEAL, VIOLET, WARNING
+from agent_tui_agents.english import plural
 from agent_tui_graphs.protocol.events import Event, Thought
 
 _LOOKS: dict[str, tuple[str, Style, Style]] = {  # the glyph, its style and the text's

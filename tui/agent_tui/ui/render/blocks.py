@@ -1,5 +1,6 @@
 """How each kind of conversation block looks."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -8,7 +9,7 @@ from textual.strip import Strip
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import BLANK, fit, hang, indent, line, shade, wrap
 from agent_tui.ui.state.transcript import Block
-from agent_tui.ui.text import one_line, plural, safe
+from agent_tui.ui.text import one_line, safe
 from agent_tui.ui.theme import (
     ACCENT,
     BOLD,
@@ -22,6 +23,7 @@ from agent_tui.ui.theme import (
     WARNING,
     role_style,
 )
+from agent_tui_agents.english import plural
 
 if TYPE_CHECKING:
     from agent_tui.ui.render.markdown import Markdown
@@ -38,6 +40,11 @@ _MOODS = {
     "warning": ("!", WARNING),
 }
 _RULE = line("  │ ", style=FAINT)
+
+
+@lru_cache(maxsize=4 * LIVE_LINES)
+def _muted(source: str, width: int) -> list[Strip]:
+    return wrap(Text(safe(source), MUTED), width)
 
 
 class BlockPainter:
@@ -60,7 +67,7 @@ class BlockPainter:
     def _opening(self, before: Block | None) -> list[Strip]:
         """A gap, and the speaker's name when it changes."""
         block = self.block
-        small = ("step", "thinking")
+        small = ("step", "thinking", "working")
         if before and before.kind in small and block.kind in small and block.role in (before.role, ""):
             return []
         gap = [BLANK] if before else []
@@ -78,6 +85,8 @@ class BlockPainter:
                 return self._user()
             case "speech":
                 return self._speech()
+            case "working":
+                return self._working()
             case "route":
                 return self._route()
             case "note":
@@ -107,6 +116,12 @@ class BlockPainter:
         self._markdown = self._markdown or Markdown(self.width)
         rows = self._markdown.render(self.block.text, growing=self.block.mood == "busy")
         return [*rows, line(f"! {self.block.result}", style=WARNING)] if self.block.result else rows
+
+    def _working(self) -> list[Strip]:
+        """The end of a text as it is written. Whole lines go, so that the rest does not wrap anew."""
+        latest = list(filter(str.strip, self.block.text.split("\n")))[-LIVE_LINES:]
+        rows = [row for source in latest for row in _muted(source, self.width - 4)]
+        return indent(rows[-LIVE_LINES:], _RULE, _RULE)
 
     def _route(self) -> list[Strip]:
         block = self.block

@@ -13,8 +13,8 @@ from agent_tui.ui.render.lines import Part
 from agent_tui.ui.screens.ask import ask, edit
 from agent_tui.ui.screens.picker import Item, Picker
 from agent_tui.ui.screens.reader import confirm
-from agent_tui.ui.text import plural
 from agent_tui.ui.theme import BOLD, MUTED
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 from agent_tui_graphs.protocol.commands import Command, Rewind
 from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo

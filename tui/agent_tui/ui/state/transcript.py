@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from agent_tui.ui.text import duration, plural
+from agent_tui.ui.text import duration
+from agent_tui_agents.english import plural
 from agent_tui_agents.events import ApprovalRequested, ModelFinished, ModelText, Said, Todo
 from agent_tui_graphs.protocol.events import ApprovalResolved, Event, SessionFinished
 
 LIVE_OUTPUT = 20_000  # characters kept of a running tool's output
 
-Kind = Literal["user", "speech", "thinking", "route", "step", "note", "end", "void"]
+Kind = Literal["user", "speech", "thinking", "working", "route", "step", "note", "end", "void"]
 Mood = Literal["plain", "busy", "good", "bad", "warning"]
 
 _MOODS: dict[str, Mood] = {"info": "plain", "warning": "warning", "error": "bad"}
@@ -22,6 +23,7 @@ _DECISIONS = {
     "accept": "you accepted",
     "withdrawn": "not answered",
 }
+_STREAMS: dict[str, Kind] = {"text": "speech", "thinking": "thinking", "private": "working"}
 _MAIN_ARGUMENTS = ("command", "pattern", "path", "query", "expression", "url", "question")
 
 
@@ -103,6 +105,7 @@ class Transcript:
         """Nothing is running any more, whatever was left half done."""
         for block in self._busy.values():
             block.mood, block.result = "warning", "stopped"
+            block.kind = "void" if block.kind == "working" else block.kind
         self._busy.clear()
         self._streamed.clear()
 
@@ -117,9 +120,9 @@ class Transcript:
         call = event["call"]
         if event["kind"] != "thinking" and (thinking := self._busy.pop(("thinking", call), None)):
             thinking.mood = "plain"
-        if event["kind"] == "private":
+        if event["kind"] == "private" and not event.get("readable"):
             return
-        kind: Kind = "thinking" if event["kind"] == "thinking" else "speech"
+        kind = _STREAMS[event["kind"]]
         if (kind, call) not in self._busy:
             self._busy[kind, call] = self._add(Block(kind, role=event.get("role", ""), mood="busy"))
             if kind == "speech":
@@ -127,10 +130,10 @@ class Transcript:
         self._busy[kind, call].text += event["text"]
 
     def _end_call(self, event: ModelFinished) -> None:
-        for kind in ("thinking", "speech"):
+        for kind in _STREAMS.values():
             if block := self._busy.pop((kind, event["call"]), None):
                 block.mood = "plain"
-                if event["outcome"] == "retry":
+                if event["outcome"] == "retry" or kind == "working":  # its result gets a block of its own
                     block.kind = "void"
                 elif event["outcome"] != "done":
                     block.mood, block.result = "warning", "cut off"

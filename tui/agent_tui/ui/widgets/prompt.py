@@ -11,11 +11,12 @@ from agent_tui.ui.actions import ACTIONS
 from agent_tui.ui.engine import Engine
 from agent_tui.ui.remembered import History
 from agent_tui.ui.render.lines import line, shade
-from agent_tui.ui.text import one_line, plural
+from agent_tui.ui.text import one_line
 from agent_tui.ui.theme import ACCENT, BOLD, MUTED, ON_SELECTED, PLAIN
 from agent_tui.ui.widgets.field import Field
 from agent_tui.ui.widgets.lines import Lines
 from agent_tui.ui.widgets.scroller import Scroller
+from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 
 TALLEST = 8

@@ -15,7 +15,8 @@ from agent_tui.ui.panes.graph.layout import lay_out
 from agent_tui.ui.panes.graph.painting import Picture, display_name, label_width
 from agent_tui.ui.panes.graph.shapes import Box, Diagram
 from agent_tui.ui.panes.graph.view import DiagramView
-from agent_tui.ui.text import duration, plural
+from agent_tui.ui.text import duration
+from agent_tui_agents.english import plural
 from agent_tui_graphs.protocol.events import Event
 from agent_tui_graphs.protocol.link import Ready
 
