@@ -3,8 +3,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# pip leaves editable code uncompiled, and where Python may not write bytecode every launch would compile it.
+COMPILE := $(BIN)/python -m compileall -q agents graphs tui
 
-.PHONY: run test lint install dev pins
+.PHONY: run test lint bench install dev pins
 
 run: install  ## Start the app; pass options as in: make run ARGS="-C ~/shop"
 	@$(BIN)/agent-tui $(ARGS)
@@ -17,6 +19,10 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: dev  ## Every benchmark that needs no model; run it on a quiet machine
+	@for name in terminal commands panes workspace storage http_api crashes; do \
+		printf '\n## %s\n\n' $$name; $(BIN)/python benchmarks/$$name.py || exit; done
 
 install: $(VENV)/.installed
 dev: $(VENV)/.installed-dev
@@ -32,9 +38,11 @@ $(BIN)/pip:
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing agent-tui into $(VENV). This takes a minute or two, once."
 	@$(INSTALL) --editable .
+	@$(COMPILE)
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing agent-tui and its test tools into $(VENV)."
 	@$(INSTALL) --editable ".[dev]"
+	@$(COMPILE)
 	@touch $@ $(VENV)/.installed

@@ -16,11 +16,12 @@ import tempfile
 import tomllib
 from collections import defaultdict
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 from simpleeval import simple_eval
-from trial import Trial, plain, run, table
+from trial import Trial, first_call, plain, run, table
 
 from agent_tui_agents.models.chat import VERBATIM
 from agent_tui_graphs.thinking.search import Search
@@ -89,9 +90,10 @@ async def writing(args):
         trial = await run(case["task"], graph="reflection")
         drafts = [event["text"] for event in trial.of("draft")]
         trial.answer = drafts[trial.of("draft_chosen")[0]["round"] - 1] if trial.of("draft_chosen") else ""
-        call = trial.of("model_finished")[0]
-        first = Trial(drafts[0], call["read_s"] + call["write_s"], call["output_tokens"], call["read_s"])
-        row = {"One call (the first draft)": first, "`reflection`": trial}
+        row = {
+            "One call (the first draft)": replace(first_call(trial), answer=drafts[0]),
+            "`reflection`": trial,
+        }
         if not args.alone:
             row["Textbook reflection"] = await textbook(case["task"])
         for name, each in row.items():
@@ -117,10 +119,14 @@ async def maths(args):
             else {"One call": await plain(Trial(), problem["question"] + STEPWISE, **VERBATIM)}
         )
         row["`tree`"] = await run(problem["question"], graph="tree")
+        row["Its first line of thought"] = first_call(row["`tree`"])
         for name, trial in row.items():
             trial.passed = last_number(trial.answer) == last_number(str(problem["answer"]))
             results[name].append(trial)
-        log(last_number(str(problem["answer"])), *(last_number(trial.answer) for trial in row.values()))
+        log(
+            last_number(str(problem["answer"])),
+            *(f"{last_number(t.answer)} ({t.seconds:.0f} s)" for t in row.values()),
+        )
     table(results)
 
 

@@ -94,6 +94,13 @@ async def plain(trial, *turns, system="", temperature=0.0, limit=800, schema=Non
     return trial
 
 
+def first_call(trial):
+    """What a run's first model call gave and cost."""
+    call = trial.of("model_finished")[0]
+    text = "".join(event["text"] for event in trial.of("model_text") if event["call"] == call["call"])
+    return Trial(text, call["read_s"] + call["write_s"], call["output_tokens"], call["read_s"])
+
+
 def table(results, measure="Right"):
     print(f"\n| | {measure} | Seconds each | Of which reading | Tokens written |\n|---|---|---|---|---|")
     for name, trials in results.items():
