@@ -3,7 +3,7 @@
 from support.ollama import Raw, chunk, done
 
 ANSWER = {"tool": "answer"}
-ACCEPT = {"does_what_i_asked": True, "keeps_to_the_facts": True}
+ACCEPT = {"rating": "good"}
 
 
 def large(ollama):
@@ -29,7 +29,7 @@ def route(to, brief="do it"):
 
 
 def object_to(problem):
-    return {"does_what_i_asked": False, "keeps_to_the_facts": True, "problem": problem}
+    return {"rating": "bad", "problem": problem}
 
 
 def verdict(answer, right="sure", finished=True):

@@ -18,9 +18,8 @@ TRIES = 3
 BACKOFF_SECONDS = 0.5
 LONGEST_REPLY = 4096
 THINKING_ROOM = 4096
-VERBATIM = {
-    "repeat_penalty": 1.0
-}  # the usual penalty makes a model alter the code and figures that it copies
+# The usual penalty makes a model alter the code, figures and spelling that it copies.
+VERBATIM = {"repeat_penalty": 1.0}
 
 
 async def write(

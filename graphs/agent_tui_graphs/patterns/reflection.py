@@ -55,7 +55,10 @@ async def critique(state: State) -> Update:
     faults += drafting.invented(state, job, text, before) if before else []
     faults += ["It never ends. Keep it shorter."] * last["cut"] + ["It is empty."] * (not text)
     faults += ["Nothing was changed."] * (bool(text) and text == job["original"])
-    remarks = [] if faults else await drafting.criticism(state, job, text, revised=bool(before))
+    if faults or (earlier and text == earlier[-1]["text"]):
+        remarks = [] if faults else earlier[-1]["remarks"]
+    else:
+        remarks = await drafting.criticism(state, job, text, revised=bool(before))
     return _criticised([*earlier, last | {"faults": faults, "remarks": remarks}])
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from agent_tui_agents.context.prompt import assistant, in_their_language, stack
-from agent_tui_agents.models.chat import decide, write
-from agent_tui_agents.models.schemas import BOOLEAN, Schema, record, several, words
+from agent_tui_agents.harness import current
+from agent_tui_agents.models.chat import VERBATIM, decide, write
+from agent_tui_agents.models.schemas import Schema, one_of, record, several, words
 from agent_tui_agents.state import Message
 from agent_tui_graphs.patterns.state import Given
 from agent_tui_graphs.writing.assignment import Assignment
@@ -59,7 +60,9 @@ async def _rewrite(state: Given, job: Assignment, draft: str, problems: Sequence
     request = f"Write it again, and fix this:\n{listed}\nAdd no new facts."
     shape = next((r for r in wanted(job) if isinstance(r, Count) and r.unit in _JOINTS), None)
     if not shape or not misses(draft, wanted(job)):
-        return await _free_text(stack(state, *frame, f"{request} Reply with the text alone."), 0.7)
+        return await _free_text(
+            stack(state, *frame, f"{request} Reply with the text alone."), 0.7, **VERBATIM
+        )
     # A small model cannot count, but a schema can.
     key, most = f"{shape.unit}s", shape.most or shape.least + 2
     schema = record(**{key: several(_piece(shape.unit), max(1, shape.least), most)})
@@ -76,8 +79,8 @@ def _piece(unit: str) -> Schema:
     return words(2000, 40 if unit == "paragraph" else 4)
 
 
-async def _free_text(prompt: list[Message], temperature: float) -> tuple[str, bool]:
-    reply = await write("writer", prompt, temperature=temperature)
+async def _free_text(prompt: list[Message], temperature: float, **options: float) -> tuple[str, bool]:
+    reply = await write("writer", prompt, temperature=temperature, options=options)
     text = reply.text.strip()
     if preamble := _PREAMBLE.match(text):
         text = text[preamble.end() :].strip()
@@ -97,14 +100,11 @@ def invented(state: Given, job: Assignment, draft: str, earlier: str) -> list[st
 
 async def criticism(state: Given, job: Assignment, draft: str, revised: bool) -> list[str]:
     """What code cannot judge. The draft stays where the writer left it, so the server need not read it."""
-    questions = {"does_what_i_asked": BOOLEAN} | ({"keeps_to_the_facts": BOOLEAN} if revised else {})
-    request = (
-        "Someone else wrote that text, and you are their critic. Does it do what I asked"
-        f"{', without making up facts' if revised else ''}? Reply in JSON. If not, name the main problem."
-    )
+    # Asked whether a text does what was asked, a small model always agrees; told to criticise, it never does.
+    request = "Rate that text as an answer to my request: good or bad. Reply in JSON."
+    if not (await current().models.get("critic")).small:
+        request += f" Be strict{', above all about made-up facts' * revised}. If bad, name the main problem."
     prompt = stack(state, *_opening(state, job), assistant(draft), request)
-    passed = record(**{name: {"enum": [True]} for name in questions})
-    verdict = await decide("critic", prompt, {"anyOf": [record(**questions, problem=words(240)), passed]})
-    if all(verdict[name] for name in questions):
-        return []
-    return [verdict["problem"].strip() or "It does not do what was asked."]
+    verdicts = [record(rating=one_of(["good"])), record(rating=one_of(["bad"]), problem=words(240))]
+    verdict = await decide("critic", prompt, {"anyOf": verdicts})
+    return [] if verdict["rating"] == "good" else [verdict["problem"].strip() or "It misses the request."]

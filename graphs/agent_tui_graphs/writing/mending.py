@@ -10,7 +10,7 @@ from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.models.chat import decide
 from agent_tui_agents.models.schemas import Schema, record, words
 from agent_tui_graphs.patterns.state import Given
-from agent_tui_graphs.writing.requirements import Count, Requirement, Wording, misses
+from agent_tui_graphs.writing.requirements import Count, Requirement, Wording, count, misses
 
 TEMPERATURES = (0.3, 0.8, 1.0)  # one try at each
 _SENTENCE = re.compile(r"[^\W\d_][^\n]*?(?:(?<!\b[A-Z][rs])(?<!Mrs)[.!?]+(?=\s|$)|[。！？]|$)", re.MULTILINE)
@@ -22,7 +22,7 @@ async def mended(state: Given, text: str, needs: Sequence[Requirement]) -> str:
     for need in needs:
         if isinstance(need, Wording) and need.miss(text) and _SENTENCE.search(text):
             text = await (_without if need.kind == "avoid" else _with)(state, text, need, needs)
-    return _trimmed(text, needs)
+    return _trimmed(await _lengthened(state, text, needs), needs)
 
 
 async def _without(state: Given, text: str, need: Wording, needs: Sequence[Requirement]) -> str:
@@ -72,6 +72,17 @@ def _places(text: str, need: Wording) -> Iterator[re.Match[str]]:
 async def _ask(state: Given, request: str, name: str, shape: Schema, temperature: float) -> str:
     reply = await decide("writer", stack(state, request), record(**{name: shape}), temperature=temperature)
     return " ".join(reply[name].split())
+
+
+async def _lengthened(state: Given, text: str, needs: Sequence[Requirement]) -> str:
+    lengths = [need for need in needs if isinstance(need, Count) and need.unit in ("word", "character")]
+    for temperature in TEMPERATURES:
+        if any(count(text, need.unit) < need.least for need in lengths):
+            request = f"{text}\n\nGive one new sentence to follow that text. Reply in JSON."
+            new = await _ask(state, request, "sentence", words(300, 20), temperature)
+            if new not in text and _faults(f"{text} {new}", needs) <= _faults(text, needs):
+                text = f"{text} {new}"
+    return text
 
 
 def _too_long(text: str, need: Requirement) -> bool:

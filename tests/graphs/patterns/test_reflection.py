@@ -17,7 +17,7 @@ async def reflect(workspace, task="Write about tea", **flags):
     ("script", "best", "why"),
     [
         (["A.", object_to("Dull."), "B.", ACCEPT], "B.", "accepted"),
-        (["A.", object_to("Dull."), "A.", object_to("Flat.")], "A.", "stopped changing"),
+        (["A.", object_to("Dull."), "A."], "A.", "stopped changing"),
         (["A.", object_to("Dull."), "B.", object_to("Dull.")], "A.", "repeated"),
         (["A.", object_to("Dull."), "B.", object_to("Flat."), "In 1773."], "A.", "limit"),
     ],
@@ -40,6 +40,12 @@ async def test_a_revision_that_is_still_too_long_loses_sentences_but_no_required
     ollama.script(*["Tea is good. It is warm and sweet. Add milk."] * 2, ACCEPT)
     answer, _ = await reflect(workspace, 'Write on tea in under 8 words. Include "milk".')
     assert answer == "Tea is good. Add milk."
+
+
+async def test_a_revision_that_is_still_too_short_gains_sentences_but_no_repeats(ollama, workspace):
+    first, more = "Tea is good for you.", "It warms you on cold days."
+    ollama.script(first, first, {"sentence": first}, {"sentence": more}, ACCEPT)
+    assert (await reflect(workspace, "Write on tea in at least 8 words."))[0] == f"{first} {more}"
 
 
 @pytest.mark.parametrize(
