@@ -4,7 +4,6 @@ The request's wording says which job it is. When it says nothing, the model choo
 """
 
 from contextlib import suppress
-from difflib import ndiff
 
 from agent_tui_agents.acting import intent, passages
 from agent_tui_agents.acting.turn import Choice, Turn
@@ -12,11 +11,13 @@ from agent_tui_agents.context.mentions import FILE_NAME
 from agent_tui_agents.context.prompt import in_their_language, stack
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current
+from agent_tui_agents.models.call import Reply
 from agent_tui_agents.models.chat import VERBATIM, write
 from agent_tui_agents.state import ToolCall
 from agent_tui_agents.tools.base import Args, Caller
 
 MOST_TRIES = 2
+PROSE = (".txt", ".md", ".rst", ".csv", ".tsv")  # asked for a code block, a model writes a program
 
 
 async def choose(turn: Turn) -> Choice | None:
@@ -30,9 +31,8 @@ async def choose(turn: Turn) -> Choice | None:
         if change := _change(turn, task):
             return [change]
     elif _all_written(turn, task) and not intent.wants_run(task):
-        changed = _changed_lines(writes[-1]["call"]["args"])
-        request = f"{changed}\nThat is done. Confirm it in one short sentence.{in_their_language(task)}"
-        return await _reply(turn, request)
+        # The diff has been shown. Asked to sum it up, a small model parrots it or claims more than it did.
+        return Reply(call="", text="Done.", ending="stop")
     if (command := intent.command(task)) and "execute" in turn.tools:
         return await _run(turn, task, command)
     if turn.state.get("sources") and intent.asks(task) and not (writes or intent.wants_run(task)):
@@ -65,13 +65,6 @@ async def _reply(turn: Turn, request: str) -> Choice:
     )
 
 
-def _changed_lines(edit: Args) -> str:
-    lines = ndiff(edit.get("old", "").split("\n"), edit.get("new", "").split("\n"))
-    return "\n".join(
-        f"{'Before' if row[0] == '-' else 'Now'}: {row[1:].strip()}" for row in lines if row[0] in "+-"
-    )
-
-
 def _change(turn: Turn, task: str) -> ToolCall | None:
     if "write_file" in turn.tools and (new := intent.new_files(task, turn.state.get("nearby", []))):
         return ToolCall(tool="write_file", args={"path": new[0]})
@@ -84,11 +77,13 @@ def _change(turn: Turn, task: str) -> ToolCall | None:
 
 
 async def rewrite(turn: Turn, path: str, line: str) -> Args:
-    """A rewrite that changes nothing, or breaks the file's syntax, is asked for again."""
+    """A rewrite that changes nothing, breaks the file's syntax or is a script is asked for again."""
     old = passages.passage_around(path, line, turn.state["sources"])
+    tag = "text" * path.lower().endswith(PROSE)
+    form = "between ```text and ```" if tag else "in a code block"
     request = (
-        f"Here is part of {path}:\n```\n{old}\n```\n{turn.state['task'][:400]}\n"
-        "Reply with this part, changed as I asked, in a code block."
+        f"Here is part of {path}:\n```{tag}\n{old}\n```\n{turn.state['task'][:400]}\n"
+        f"Reply with this {tag or 'part'}, changed as I asked, {form}."
     )
     for temperature in (0, 0.7, 1):
         reply = await write(
@@ -106,6 +101,6 @@ async def rewrite(turn: Turn, path: str, line: str) -> Args:
         }
         with suppress(ToolError):
             action = turn.tools["edit_file"].prepare(args, Caller(current(), turn.role.name, turn.state))
-            if not reply.cut and "warning" not in action:
+            if not (reply.cut or "warning" in action or passages.is_script(path, old, args["new"])):
                 return args
     return {"path": path, "old": old, "new": old}

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 
+from agent_tui_agents.backends.replace import indent_of
 from agent_tui_agents.context.wording import closest_lines
 
 LINES_OFFERED = 5
@@ -71,12 +72,18 @@ def fitted(passage: str, rewrite: str, request: str) -> str:
         # New lines at either end replace as many old ones, unless something was to be added.
         start = max(0, indent_from - anchor * (not adds))
         end = max(indent_from, last_like) + 1 + (len(new) - 1 - last) * (not adds)
-    indent = _indent_of(old[indent_from]).removesuffix(_indent_of(new[anchor]))
+    indent = indent_of(old[indent_from]).removesuffix(indent_of(new[anchor]))
     if not _GAP.search(f"{passage}\n{request}"):
         new = [_GAP.sub(" ", row) for row in new]
     as_it_was = {_spaceless(row): row for row in old}
     rows = [as_it_was.get(_spaceless(indent + row), row and indent + row) for row in new]
     return "\n".join([*old[:start], *rows, *old[end:]])
+
+
+def is_script(path: str, passage: str, rewrite: str) -> bool:
+    """Whether the model wrote a program that would change the file, in place of the changed text."""
+    opens = rf"(?:\b(?:open|Path|read\w*)\(|\bsed -|\becho .*>).*{re.escape(path.rpartition('/')[2])}"
+    return bool(re.search(opens, rewrite)) and not re.search(opens, passage)
 
 
 def _is_preamble(row: str, old: list[str], request: str) -> bool:
@@ -90,11 +97,7 @@ def _most_like(line: str, rows: list[str]) -> int | None:
 
 
 def _spaceless(line: str) -> tuple[str, ...]:
-    return _indent_of(line), *line.split()
-
-
-def _indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
+    return indent_of(line), *line.split()
 
 
 def unfenced(text: str) -> str:

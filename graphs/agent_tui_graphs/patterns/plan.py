@@ -111,7 +111,7 @@ def dispatch(state: State) -> str | list[Send]:
 
 @attentive(ROLE)
 async def answer(state: State) -> Update:
-    name, plan = state.get("member") or ROLE, state["plan"]
+    name, plan, task = state.get("member") or ROLE, state["plan"], state["task"]
     if state["declined"]:
         return say(state, name, "You rejected the plan, so it was not carried out.")
     failed = any(step["status"] != "done" for step in plan)
@@ -119,7 +119,7 @@ async def answer(state: State) -> Update:
         (await _cache()).keep(_conversation(state), steps.to_text(plan))
     if len(plan) == 1 and not failed:  # retyping could only harm it
         return say(state, name, plan[0]["result"])
-    request = f"From these results, give me the final answer.{in_their_language(state['task'])}"
+    request = f"From these results, reply briefly to this: {task[:400]}{in_their_language(task)}"
     return say(state, name, await write(ROLE, stack(state, _progress(plan), request), shown=True), failed)
 
 

@@ -50,7 +50,9 @@ def say(state: Given, role: str, answer: str | Reply, failed: bool = False) -> U
     """`conclude`, and show it. A reply replaces its own streamed text, and is labelled if it was cut."""
     event = Said(type="said", role=role)
     if isinstance(answer, Reply):
-        event["call"], failed = answer.call, failed or answer.cut or not answer.text.strip()
+        if answer.call:
+            event["call"] = answer.call
+        failed = failed or answer.cut or not answer.text.strip()
         answer = (answer.text.strip() or "The model gave an empty reply. Try again.") + CUT * answer.cut
     event["message"] = answer
     emit(event)

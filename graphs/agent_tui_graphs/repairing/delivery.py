@@ -6,6 +6,7 @@ from agent_tui_agents.gate.gate import Outcome, use_tool
 from agent_tui_agents.harness import current
 from agent_tui_agents.tools.base import Action, Args, Caller
 from agent_tui_agents.tools.editing import CHANGE_FILES
+from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.repairing.state import Change, Repair
 
 MOST_TESTS_NAMED = 5
@@ -37,12 +38,12 @@ def applied_report(state: Repair, change: Change) -> str:
         verdict = (
             f"`{command}` still passes. It passed before too, so it does not show that the task is done."
         )
-    return f"Changed {files}. {verdict}\n\n{change['why']}\n\n{_fenced(change['diff'], 'diff')}"
+    return f"Changed {files}. {verdict}\n\n{change['why']}\n\n{fenced(change['diff'], 'diff')}"
 
 
 def withheld_report(change: Change, outcome: Outcome) -> str:
     reason = "The session is read-only." if current().settings.approve == "none" else outcome["text"]
-    return f"This tested change was not applied. {reason}\n\n{_fenced(change['diff'], 'diff')}"
+    return f"This tested change was not applied. {reason}\n\n{fenced(change['diff'], 'diff')}"
 
 
 def defeat_report(state: Repair) -> str:
@@ -53,19 +54,12 @@ def defeat_report(state: Repair) -> str:
     ]
     best = state["best"]
     if best:
-        parts += ["The best attempt, not applied:", _fenced(best["diff"], "diff")]
+        parts += ["The best attempt, not applied:", fenced(best["diff"], "diff")]
     if failure := best["failure"] if best else state["failure"]:
-        parts += [f"It fails with this ({failure['kind']}):", _fenced(failure["summary"] + "\n", "text")]
+        parts += [f"It fails with this ({failure['kind']}):", fenced(failure["summary"] + "\n", "text")]
     return "\n\n".join(parts)
 
 
 def _some(tests: list[str]) -> str:
     more = len(tests) - MOST_TESTS_NAMED
     return ", ".join(tests[:MOST_TESTS_NAMED]) + (f" and {more} more." if more > 0 else ".")
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "```"
-    while fence in text:
-        fence += "`"
-    return f"{fence}{language}\n{text}{fence}"

@@ -1,11 +1,11 @@
 """A session as a document."""
 
 import json
-import re
 from collections.abc import Iterator
 from datetime import datetime
 
 from agent_tui_agents.errors import UsageError
+from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.protocol.events import Event
 from agent_tui_graphs.protocol.queries import SessionInfo
 from agent_tui_graphs.runtime import sessions
@@ -36,7 +36,7 @@ def _blocks(info: SessionInfo, events: list[Event]) -> Iterator[str]:
         elif event["type"] == "tool_finished":
             yield f"**{event['tool']}**: {message}"
             if body := event.get("diff") or event["output"]:
-                yield _fenced(body, "diff" if event.get("diff") else "text")
+                yield fenced(body, "diff" if event.get("diff") else "text")
         elif event["type"] == "draft":
             yield f"### Draft {event['round']}\n\n{event['text']}"
         elif event["type"] in ("routed", "approval_requested", "approval_resolved", "critique", "notice"):
@@ -44,8 +44,3 @@ def _blocks(info: SessionInfo, events: list[Event]) -> Iterator[str]:
         elif event["type"] == "session_finished" and event["summary"] != last_said:
             heading = "Answer" if event["status"] == "success" else event["status"].capitalize()
             yield f"## {heading}\n\n{event['summary']}"
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

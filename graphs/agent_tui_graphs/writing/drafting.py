@@ -105,6 +105,6 @@ async def criticism(state: Given, job: Assignment, draft: str, revised: bool) ->
     if not (await current().models.get("critic")).small:
         request += f" Be strict{', above all about made-up facts' * revised}. If bad, name the main problem."
     prompt = stack(state, *_opening(state, job), assistant(draft), request)
-    verdicts = [record(rating=one_of(["good"])), record(rating=one_of(["bad"]), problem=words(240))]
+    verdicts = [record(rating=one_of(["bad"]), problem=words(240)), record(rating=one_of(["good"]))]
     verdict = await decide("critic", prompt, {"anyOf": verdicts})
     return [] if verdict["rating"] == "good" else [verdict["problem"].strip() or "It misses the request."]

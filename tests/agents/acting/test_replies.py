@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agent_tui_agents.acting.citations import cite
 from agent_tui_agents.acting.native import written_calls
-from agent_tui_agents.acting.passages import fitted, unfenced
+from agent_tui_agents.acting.passages import fitted, is_script, unfenced
 
 CALL = json.dumps({"name": "ls", "arguments": {"path": "."}})
 SOURCES = {"cart.py:10": "def total(items):\n    TAX_RATE = 0.21\n    # Shipping is free for members"}
@@ -41,6 +41,13 @@ def test_any_reply_gives_only_known_tools(pieces):
 @given(st.text("ab #\n").filter(lambda text: text.endswith("\n")))
 def test_a_fenced_file_comes_out_whole(content):
     assert unfenced(f"Here:\n```python\n{content}```\nRun it:\n```sh\nrun\n```") == content
+
+
+def test_a_program_that_would_make_the_change_is_not_the_changed_text():
+    script = 'with open("notes.txt") as file:\n    text = file.read().replace("9", "10")'
+    assert is_script("shop/notes.txt", "We open at 9.", script)
+    assert not is_script("shop/notes.txt", "We open at 9.", "We open at 10. See notes.txt.")
+    assert not is_script("shop/notes.txt", script, script.replace("10", "11"))
 
 
 @pytest.mark.parametrize(

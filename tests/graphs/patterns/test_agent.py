@@ -25,11 +25,11 @@ async def test_a_given_command_runs_as_it_is_and_its_changes_are_named(ollama, w
 
 async def test_a_new_file_can_draw_on_one_that_exists(ollama, workspace):
     (workspace / "cart.py").write_text("def tax(): ...\n")
-    ollama.script("```\n- tax\n```", "Done.")
+    ollama.script("```\n- tax\n```")
     async with open_engine(workspace, graph="agent", approve="edits") as engine:
         await engine.ask("Create notes.md with the functions of cart.py")
     assert (workspace / "notes.md").read_text() == "- tax\n"
-    assert ("def tax" in ollama.prompt(0), len(ollama.requests)) == (True, 2)
+    assert ("def tax" in ollama.prompt(0), len(ollama.requests)) == (True, 1)
 
 
 async def test_a_files_content_is_written_as_plain_text(ollama, workspace):
