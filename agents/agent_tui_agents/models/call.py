@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import uuid4
 
-from agent_tui_agents.events import ModelFinished, ModelStarted, ModelText
+from agent_tui_agents.events import BATCH_SECONDS, ModelFinished, ModelStarted, ModelText
 from agent_tui_agents.harness import current, emitter, visit_id
 from agent_tui_agents.models.model import Model
 from agent_tui_agents.models.thinking import ThinkSplitter
 from agent_tui_agents.state import Message
 
-BATCH_SECONDS = 0.1  # every event costs a redraw, and on a CPU the screen competes with the model
 Kind = Literal["text", "thinking", "private"]
 
 

@@ -39,6 +39,8 @@ class AgentTui(App[str], inherit_bindings=False):
         for theme in THEMES:
             self.register_theme(theme)
         self.theme = load_theme()
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._painted = False
         self.animation_level = "none"
         self.engine, self._first = Engine(link), first
         self._window_title = self._last_key = ""
@@ -53,7 +55,14 @@ class AgentTui(App[str], inherit_bindings=False):
 
     def on_ready(self) -> None:
         """The prompt has been painted; everything else may load now."""
+        self._painted = True
+        gc.enable()
         self.desk.run_worker(self.desk.listen(), "listen", "link")
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Choosing the first theme asks for this twice, though no style has been read yet."""
+        if self._painted:
+            super().refresh_css(animate)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:

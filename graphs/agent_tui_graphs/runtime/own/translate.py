@@ -17,13 +17,12 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 from pydantic import Discriminator, TypeAdapter, ValidationError
 
-from agent_tui_agents.events import Notice, Said, Todos
+from agent_tui_agents.events import BATCH_SECONDS, Notice, Said, Todos
 from agent_tui_graphs.protocol import events
 from agent_tui_graphs.runtime.session import Session
 from agent_tui_graphs.runtime.translate import Translator, explain, node_names
 from agent_tui_graphs.runtime.values import as_text, glimpse, jsonable
 
-BATCH_SECONDS = 0.1
 OUTPUT_LENGTH = 20_000
 MACHINERY = ("model", "agent", "tools")  # the nodes inside LangChain's agents
 PaneEvent = (

@@ -21,10 +21,8 @@ def main(args: Namespace) -> int:
     # Where this signal was inherited as ignored, Textual would spin for ever on a closed terminal.
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
     link = _connect(args)
-    gc.disable()  # imports make no garbage
+    gc.disable()  # until the first frame: starting up makes no garbage
     from agent_tui.ui.app import run  # only now, so that the engine loads while the screen does
-
-    gc.enable()
 
     return run(link, first_send(args, " ".join(args.task).strip()))
 
