@@ -40,6 +40,10 @@ def cite(answer: str, sources: Mapping[str, str], mark: bool) -> str:
     return "\n".join(checked)
 
 
+def has_source(checked: str) -> bool:
+    return bool(set(_CITATION.findall(checked)) - {"unsupported"})
+
+
 def _check(cited: str, lines: list[_Line], mark: bool) -> str:
     claim = _CITATION.sub("", cited)
     if claim == cited and (len(claim) < 12 or claim.endswith((":", "?"))):

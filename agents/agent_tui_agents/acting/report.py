@@ -1,10 +1,11 @@
 """Turns an agent's last reply into its answer. Code adds what the model cannot be trusted to say."""
 
-from agent_tui_agents.acting.citations import cite
+from agent_tui_agents.acting.citations import UNSUPPORTED, cite, has_source
 from agent_tui_agents.acting.intent import asks
 from agent_tui_agents.acting.turn import Turn
 
 MOST_NAMED = 10
+MOST_MARKS = 2  # in an answer with no source at all; more are said once, at the end
 _LOOKING = ("read_file", "grep", "search")
 
 
@@ -16,6 +17,8 @@ def account(turn: Turn, text: str) -> str:
         only_read = all(step["call"]["tool"] in _LOOKING for step in turn.calls)
         asked = asks(turn.state["task"])
         text = cite(text, sources, mark=turn.role.cites or (turn.model.small and only_read and asked))
+        if text.count(UNSUPPORTED) > MOST_MARKS and not has_source(text):
+            text = f"{text.replace(f' {UNSUPPORTED}', '')}\n\nNothing that was read backs this {UNSUPPORTED}."
     return "\n\n".join(filter(None, [text, _changes(turn)]))
 
 

@@ -4,10 +4,10 @@ from langgraph.graph import START, StateGraph
 
 from agent_tui_agents.context.compaction import compact
 from agent_tui_agents.context.prompt import stack
-from agent_tui_agents.errors import Stop
 from agent_tui_agents.harness import Harness
 from agent_tui_agents.state import Update
 from agent_tui_graphs.patterns.state import Builder, Given
+from agent_tui_graphs.writing.assignment import to_save
 from agent_tui_graphs.writing.files import save
 
 
@@ -20,9 +20,7 @@ async def chore(state: State) -> Update:
     if state["chore"] == "compact":
         update = await compact("assistant", state, stack(state))
         return update | {"answer": "Compacted." if update else "Nothing to compact.", "failed": False}
-    answers = [item["text"] for item in state.get("transcript", []) if item["role"] == "assistant"]
-    if not (text := state.get("draft") or "".join(answers[-1:])):
-        raise Stop("There is no draft or answer to save yet. Ask for one first.")
+    text = to_save(state)
     saved, note = await save("writer", state["path"], text)
     return {"answer": note, "failed": not saved}
 

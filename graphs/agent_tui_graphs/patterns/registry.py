@@ -98,8 +98,15 @@ def _build(name: str, settings: Settings, within: tuple[str, ...]) -> Builder | 
         if graph is None:
             known = ", ".join([*PATTERNS, *ROLES, *_team_files(settings)])
             raise UsageError(f"{path}: members.{member_name}.graph: no {member.graph}; choose from {known}.")
-        graphs[member_name] = graph
+        graphs[member_name], team.members[member_name] = graph, _with_members(member, settings)
     return (supervisor.build if team.shape == "supervisor" else network.build)(team, graphs)
+
+
+def _with_members(member: Member, settings: Settings) -> Member:
+    """For a member whose graph has been built, and so is known not to contain itself."""
+    path = None if member.graph in (*PATTERNS, *ROLES) else _team_files(settings).get(member.graph)
+    below = read_toml(path, Team).members.values() if path else ()
+    return member.leading(_with_members(_described(each, settings), settings) for each in below)
 
 
 def _described(member: Member, settings: Settings) -> Member:

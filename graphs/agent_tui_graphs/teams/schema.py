@@ -1,6 +1,7 @@
 """The format of a team file."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -52,6 +53,18 @@ class Member(Section):
     then: Name = ""
     handoffs: list[Name] | None = None
     input: str = ""  # when set, it sees only this text and not the shared transcript
+    _below: tuple["Member", ...] = ()  # when it is a team
+
+    def leading(self, members: Iterable["Member"]) -> Self:
+        led = self.model_copy()
+        led._below = tuple(members)
+        return led
+
+    def cues_in(self, text: str) -> int:
+        """A team with no cues of its own has as many as its best member."""
+        if self.cues:
+            return sum(bool(re.search(cue, text, re.IGNORECASE)) for cue in self.cues)
+        return max((member.cues_in(text) for member in self._below), default=0)
 
 
 class Team(Section):

@@ -54,7 +54,7 @@ def parts(request: str, members: Mapping[str, Member]) -> list[str]:
 def shortlist(request: str, members: Mapping[str, Member]) -> list[str]:
     """Those with the most cues in the request; empty when it holds none."""
     text = " ".join(request[:400].split())
-    found = {name: sum(bool(re.search(cue, text, re.I)) for cue in m.cues) for name, m in members.items()}
+    found = {name: member.cues_in(text) for name, member in members.items()}
     most = max(found.values(), default=0)
     return [name for name, count in found.items() if count == most > 0]
 

@@ -40,6 +40,11 @@ _SAVE = re.compile(
     rf"|{_FILE}(?: ?파일)?(?:에|으?로) ?저장|保存(?:到|为) ?{_FILE}",
     re.IGNORECASE,
 )
+_COURTESY = re.compile(
+    r"\b(please|now|ok(ay)?|good|great|thanks?|(can|could|would|will)|you|for me|and|then)\b"
+    r"|해 ?(줘|주세요|줄래)?요?|이제|이 ?(글|것)을|그 ?(글|것)을|그걸|이걸|请|把它|吧",
+    re.IGNORECASE,
+)
 _REVISES = re.compile(
     r"\b(revise|rewrite|reword|rephrase|shorten|lengthen|expand|proofread|polish|tighten"
     r"|edit|improve|make (it|the))\b"
@@ -67,12 +72,12 @@ async def understand(state: Given, role: str) -> Assignment:
     if saving := _SAVE.search(task):
         save_to = next(filter(None, saving.groups()))
         rest = re.sub(r"[ ,]*\b(and then|and|then) *$", "", task[: saving.start()]) + task[saving.end() :]
-        request = rest if re.search(r"\w", rest) else ""
+        request = rest if re.search(r"\w", _COURTESY.sub("", rest)) else ""
         if task.count(save_to) == 1:
             files = [path for path in files if path != save_to]
     texts, seen = await load(role, files[:3])
     place = _place(request)
-    base = next(iter(texts.values()), state.get("draft", ""))
+    base = next(iter(texts.values()), state.get("draft", "")) if request else to_save(state)
     revises = bool(base) and (place is not None or not request or await _revises(state, request, bool(texts)))
     if revises and texts:
         source = next(iter(texts))
@@ -89,6 +94,13 @@ async def understand(state: Given, role: str) -> Assignment:
         save_to=save_to,
         seen=seen,
     )
+
+
+def to_save(state: Given) -> str:
+    answers = [item["text"] for item in state.get("transcript", []) if item["role"] not in ("user", "note")]
+    if not (text := state.get("draft") or "".join(answers[-1:])):
+        raise Stop("There is no draft or answer to save yet. Ask for one first.")
+    return text
 
 
 async def _revises(state: Given, request: str, of_file: bool) -> bool:

@@ -11,7 +11,16 @@ from agent_tui_agents.state import Message
 from agent_tui_graphs.patterns.state import Given
 from agent_tui_graphs.writing.assignment import Assignment
 from agent_tui_graphs.writing.mending import mended
-from agent_tui_graphs.writing.requirements import Count, Requirement, Wording, count, misses, requirements
+from agent_tui_graphs.writing.requirements import (
+    Count,
+    Language,
+    Requirement,
+    Wording,
+    count,
+    language_of,
+    misses,
+    requirements,
+)
 
 _JOINTS = {"paragraph": "\n\n", "bullet": "\n", "line": "\n", "sentence": " "}
 _PREAMBLE = re.compile(r"(?:Sure|Certainly|Of course|Here(?:'s| is| are))\b[^\n]*:\s*\n", re.IGNORECASE)
@@ -19,6 +28,8 @@ _PREAMBLE = re.compile(r"(?:Sure|Certainly|Of course|Here(?:'s| is| are))\b[^\n]
 
 def wanted(job: Assignment) -> list[Requirement]:
     found = requirements(job["request"])
+    if not job["original"]:  # a text that is being revised keeps its own language
+        found += language_of(job["request"])
     if job["shorter"]:
         found.append(Count("word", 0, max(1, count(job["original"], "word") * 4 // 5)))
     if (job["before"].strip() or job["after"].strip()) and not any(
@@ -33,11 +44,13 @@ def _opening(state: Given, job: Assignment) -> list[str]:
     part = "paragraph" if job["before"].strip() or job["after"].strip() else "text"
     request = job["request"]
     told = any(request in item["text"] for item in state["transcript"][-1:])
+    language = next((f" Write in {r.name}." for r in wanted(job) if isinstance(r, Language)), "")
+    language = language or ("" if job["original"] else in_their_language(request))
     return [
         job["material"],
         f"The {part} to change:\n{job['original']}" if job["original"] else "",
         "" if told and not job["material"] and not job["original"] else request,
-        f"Reply with the {'changed ' * bool(job['original'])}{part} alone.{in_their_language(request)}",
+        f"Reply with the {'changed ' * bool(job['original'])}{part} alone.{language}",
     ]
 
 

@@ -44,6 +44,8 @@ _WORDING = re.compile(
     rf"(?P<quotes>(?:{_QUOTE}[, ]*(?:and |or )?)+)",
     re.IGNORECASE,
 )
+_SCRIPTS = {"Korean": re.compile("[가-힣]"), "Chinese": re.compile(r"[\u4e00-\u9fff]")}
+_OTHER_LANGUAGE = re.compile(r"어로|영문|번역|영작|语|語|[英日韩法德俄]文|翻译|[\u3040-\u30ff]")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+", re.MULTILINE)
 
 
@@ -110,12 +112,27 @@ class Wording:
         return "" if met else f'It must {wanted} "{self.phrase}".'
 
 
-Requirement = Count | Wording
+@dataclass(frozen=True)
+class Language:
+    name: str
+
+    def miss(self, text: str) -> str:
+        return "" if _SCRIPTS[self.name].search(text) else f"It must be in {self.name}."
+
+
+Requirement = Count | Wording | Language
 
 
 def requirements(request: str) -> list[Requirement]:
     request = request if len(request) < 4000 else f"{request[:2000]}\n{request[-2000:]}"
     return list(dict.fromkeys([*_counts(re.sub(r'"[^"\n]*"', "", request)), *_wordings(request)]))
+
+
+def language_of(request: str) -> list[Language]:
+    """Where its script tells, and it names no other. A small model slips into English."""
+    latin = len(re.findall("[A-Za-z]", request))
+    names = [name for name, script in _SCRIPTS.items() if len(script.findall(request)) > latin]
+    return [] if _OTHER_LANGUAGE.search(request) else [Language(name) for name in names[:1]]
 
 
 def misses(text: str, wanted: Sequence[Requirement]) -> list[str]:

@@ -62,6 +62,13 @@ async def test_a_wrong_word_changes_only_its_own_sentence(ollama, workspace, nee
     assert (await reflect(workspace, f"Write on naps. {need}"))[0] == mended
 
 
+@pytest.mark.parametrize(("task", "drafts"), [("차에 대해 써 줘", 2), ("차에 대해 영어로 써 줘", 1)])
+async def test_a_draft_must_be_in_the_requests_language_unless_it_names_one(ollama, workspace, task, drafts):
+    script = ["Tea is good.", "차는 좋습니다."][:drafts]
+    ollama.script(*script, ACCEPT)
+    assert (await reflect(workspace, task))[0] == script[-1]
+
+
 async def test_a_revision_may_not_invent_figures(ollama, workspace):
     ollama.script("Tea is old.", object_to("Vague."), "Tea dates from 2737.", "Tea is ancient.", ACCEPT)
     answer, engine = await reflect(workspace)

@@ -109,6 +109,26 @@ async def test_the_coder_stands_in_when_the_fixer_finds_no_tests(ollama, workspa
     assert [event["to"] for event in engine.of("routed")] == ["fixer", "coder"]
 
 
+@pytest.mark.parametrize("graph", ["supervisor", "hierarchy", "network"])
+@pytest.mark.parametrize("saving", ["Great, please save it as tea.md", "tea.md로 저장해 줘"])
+async def test_a_small_model_is_not_asked_who_shortens_or_saves_a_draft(ollama, workspace, graph, saving):
+    ollama.parameters = "1.7B"
+    ollama.script("Tea is good for you.", ACCEPT, "Tea is good.", ACCEPT)
+    async with open_engine(workspace, graph=graph, approve="edits") as engine:
+        for task in ("Write a poem on tea", "Make it shorter", saving):
+            await engine.ask(task)
+    assert (workspace / "tea.md").read_text() == "Tea is good.\n"
+    assert len(ollama.requests) == 4
+
+
+async def test_an_answer_with_no_source_at_all_is_marked_once(ollama, workspace):
+    claims = "Orders never expire. Refunds take a week. Staff approve each one."
+    ollama.script(ANSWER, claims)
+    async with open_engine(workspace, graph="supervisor/researcher") as engine:
+        answer = (await engine.ask("How do orders work?"))["summary"]
+    assert answer == f"{claims}\n\nNothing that was read backs this [unsupported]."
+
+
 async def test_a_hierarchy_delegates_through_a_team(ollama, workspace):
     ollama.script(route("editorial"), route("writer"), "A poem.", ACCEPT, route("FINISH"), route("FINISH"))
     async with open_engine(workspace, graph="hierarchy") as engine:
