@@ -54,6 +54,7 @@ async def critique(state: State) -> Update:
     faults = misses(text, drafting.wanted(job))
     faults += drafting.invented(state, job, text, before) if before else []
     faults += ["It never ends. Keep it shorter."] * last["cut"] + ["It is empty."] * (not text)
+    faults += ["It repeats the request."] * (len(job["request"]) > 15 and job["request"] in text)
     faults += ["Nothing was changed."] * (bool(text) and text == job["original"])
     if faults or (earlier and text == earlier[-1]["text"]):
         remarks = [] if faults else earlier[-1]["remarks"]

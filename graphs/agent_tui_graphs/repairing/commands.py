@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from shutil import which
 
 from agent_tui_graphs.repairing.failure import Failure
 
 SLOW_SUITE = 1  # seconds spent in the tests themselves
+MOST_TARGETS, SAMPLE = 20, 3  # so many failures share a cause, and printing them all is slow
 BY_MARKER = {
     "Cargo.toml": "cargo test --offline",
     "go.mod": "go test ./...",
@@ -34,13 +35,18 @@ def propose(root: Path, tests: Collection[str]) -> str:
     return "node --test" if any(path.endswith((".js", ".mjs", ".cjs")) for path in tests) else ""
 
 
-def narrowing(failure: Failure) -> dict[str, str]:
-    """The environment under which a slow pytest runs only the failed tests, however the command calls it."""
-    took, tests = re.search(r" in (\d+\.\d+)s\b", failure["output"]), failure["tests"]
+def targets(failure: Failure) -> dict[str, str]:
+    """The failed tests of a slow pytest that a candidate meets first, each with its function's name."""
+    took = re.search(r" in (\d+\.\d+)s\b", failure["output"])
     if not took or float(took[1]) < SLOW_SUITE:
         return {}
-    names = {found[1] for test in tests if (found := re.search(r"::(\w+)(\[.*)?$", test))}
-    return {"PYTEST_ADDOPTS": f"-k '{' or '.join(sorted(names))}'"} if 0 < len(names) <= 20 else {}
+    tests = failure["tests"] if len(failure["tests"]) <= MOST_TARGETS else failure["tests"][:SAMPLE]
+    return {test: found[1] for test in tests if (found := re.search(r"::(\w+)(\[.*)?$", test))}
+
+
+def narrowing(names: Iterable[str]) -> dict[str, str]:
+    """The environment under which pytest runs only these, however the command calls it."""
+    return {"PYTEST_ADDOPTS": f"-k '{' or '.join(sorted(set(names)))}'"}
 
 
 def _has_npm_test(manifest: Path) -> bool:

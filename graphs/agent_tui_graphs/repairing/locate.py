@@ -1,4 +1,4 @@
-"""Ranks the functions that may hold the fault: by the traceback, the failing tests and the task's words."""
+"""Ranks the functions that may hold the fault: by the traceback, recent edits, the tests and the task."""
 
 import re
 from collections import defaultdict
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from agent_tui_graphs.repairing.failure import Failure, Place
 from agent_tui_graphs.repairing.project import Project
+from agent_tui_graphs.repairing.recent import committed, first_new_line
 from agent_tui_graphs.repairing.regions import IMPORT, Region, line_span, words
 
 MOST_FILES_READ = 3000
@@ -16,15 +17,24 @@ MOST_FILES_SPLIT = 80
 MOST_SUSPECTS = 16
 # What each kind of evidence adds to a region's score.
 IN_TRACEBACK, IN_TASK, IN_ERROR, IN_FAILING_TEST, IN_TEST_FILE = 3, 2, 2, 2, 0.5
+EDITED = 12  # for one region that changed since the last commit; several share it
 CALLEE_SHARE = 0.7
 FIELD_SHARE = 0.5  # a field or constant is less often wrong than a function
 CONSTRUCTORS = ("__init__", "__post_init__", "constructor", "initialize", "new")
+OPERATORS = {  # Python's methods that a test calls without naming them
+    "__setitem__": r"\w\[[^]\n]*\] = ",
+    "__getitem__": r"\w\[[^]\n]*\](?! = )",
+    "__delitem__": r"\bdel \w",
+    "__len__": r"\blen\(",
+    "__repr__": r"\brepr\(",
+    "__str__": r"\bstr\(",
+}
 
 
 class Suspect(NamedTuple):
     path: str
     region: Region
-    line: int = 0  # where the traceback passes through it
+    line: int = 0  # where the traceback passes through it, or else where it was edited
 
 
 def failing_tests(project: Project, failure: Failure, editable: Iterable[str]) -> list[Suspect]:
@@ -50,12 +60,14 @@ def suspects(project: Project, editable: list[str], task: str, failure: Failure 
     tests = failing_tests(project, failure, editable) if failure else []
     test_files = list(dict.fromkeys(test.path for test in tests)) or project.tests[:20]
     test_words = words("\n".join(map(project.text, test_files)))
+    test_code = "\n".join(code_of(project, test) for test in tests)
     clues: dict[str, float] = defaultdict(float)
     for names, weight in (
         (words(task), IN_TASK),
         (words(failure["summary"] if failure else ""), IN_ERROR),
-        (words("\n".join(code_of(project, test) for test in tests)), IN_FAILING_TEST / 2),
+        (words(test_code), IN_FAILING_TEST / 2),
         (words("\n".join(code_of(project, test) for test in tests[:1])), IN_FAILING_TEST / 2),
+        ({name for name, use in OPERATORS.items() if re.search(use, test_code)}, IN_FAILING_TEST),
         (test_words, IN_TEST_FILE),
     ):
         for name in names:
@@ -84,6 +96,11 @@ def suspects(project: Project, editable: list[str], task: str, failure: Failure 
             lines.setdefault(key, place["line"])
 
     _share_with_callees(project, scores)
+    edited = _edited(project, files) if failure else {}
+    for key, line in edited.items():
+        scores[key] += EDITED / len(edited) ** 0.5
+        if failure and not failure["missing"]:
+            lines.setdefault(key, line)
     ranked = [Suspect(*key, lines.get(key, 0)) for key in sorted(scores, key=lambda key: -scores[key])]
     inline = {(path, region) for path in files for region in project.inline_tests(path)}
     worthwhile = [
@@ -92,6 +109,17 @@ def suspects(project: Project, editable: list[str], task: str, failure: Failure 
         if one[:2] not in inline and (one.line or not IMPORT.match(code_of(project, one)))
     ]
     return (worthwhile or ranked)[:MOST_SUSPECTS]
+
+
+def _edited(project: Project, files: list[str]) -> dict[tuple[str, Region], int]:
+    """Each region that differs from the last commit, with the first line that does."""
+    found = {}
+    for path, before in committed(project.workspace.root, files).items():
+        text = project.text(path)
+        for region in project.regions(path) if text.split() != before.split() else ():
+            if (at := first_new_line(text[region.head : region.end], before)) is not None:
+                found[path, region] = text.count("\n", 0, region.head) + 1 + at
+    return found
 
 
 def _innermost_first(places: list[Place], tests: set[str], files: set[str]) -> list[Place]:

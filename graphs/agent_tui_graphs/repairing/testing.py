@@ -9,7 +9,7 @@ from agent_tui_agents.gate.gate import use_tool
 from agent_tui_agents.harness import current, emit
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
 from agent_tui_graphs.protocol.events import ChangesApplied, TestsRan
-from agent_tui_graphs.repairing.commands import narrowing
+from agent_tui_graphs.repairing.commands import narrowing, targets
 from agent_tui_graphs.repairing.failure import OUTPUT_TAIL, Failure, improves, loads, read_failure
 from agent_tui_graphs.repairing.locate import code_of, failing_tests
 from agent_tui_graphs.repairing.project import Edits, Project
@@ -71,13 +71,16 @@ async def try_out(state: Repair, project: Project, candidate: Edits, why: str) -
     diff = project.diff(edits)
     emit(applied(attempt, diff, why, final=False))
     copy, patience = trial(current(), state["trial"]), _patience(state)
-    only = narrowing(before) if before else {}
-    done = await copy.run(state["command"], edits, patience, only)
-    if only and before and not done.timed_out and _failing(done.output) != set(before["tests"]):
+    first = targets(before) if before else {}
+    done = await copy.run(state["command"], edits, patience, narrowing(first.values()) if first else {})
+    no_better = bool(first) and (done.timed_out or first.keys() <= _failing(done.output))
+    if first and not no_better:
         done = await copy.run(state["command"], edits, patience)
     kept = state.get("kept")
     hashes = {path: project.hash(path) for path in edits} | (kept["hashes"] if kept else {})
     failure = _report(state, attempt, done)
+    if no_better and before and failure:  # the tests that did not run are not mended
+        failure["tests"] = list(dict.fromkeys([*before["tests"], *failure["tests"]]))
     return Change(edits=edits, hashes=hashes, why=why, diff=diff, failure=failure)
 
 

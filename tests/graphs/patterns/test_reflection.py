@@ -69,6 +69,11 @@ async def test_a_draft_must_be_in_the_requests_language_unless_it_names_one(olla
     assert (await reflect(workspace, task))[0] == script[-1]
 
 
+async def test_a_draft_that_repeats_the_request_is_at_fault(ollama, workspace):
+    ollama.script("Write a note about tea. Yes.", "Tea is good.", ACCEPT)
+    assert (await reflect(workspace, "Write a note about tea"))[0] == "Tea is good."
+
+
 async def test_a_revision_may_not_invent_figures(ollama, workspace):
     ollama.script("Tea is old.", object_to("Vague."), "Tea dates from 2737.", "Tea is ancient.", ACCEPT)
     answer, engine = await reflect(workspace)

@@ -244,6 +244,18 @@ async def test_a_slow_suite_runs_whole_only_for_a_candidate_that_passes_its_targ
     assert calc.read_text() == RIGHT
 
 
+async def test_a_sample_of_many_failures_is_not_taken_for_progress(workspace, ollama, calc, monkeypatch):
+    monkeypatch.setattr(commands, "SLOW_SUITE", 0)
+    monkeypatch.setattr(commands, "MOST_TARGETS", 4)
+    tests = "".join(f"def test_{n}():\n    assert add({n}, 1) == {n + 1}\n" for n in range(5))
+    write(workspace, test_calc=f"from calc import add\n{tests}")
+    ollama.script(*(block(BROKEN.replace("a - b", code)) for code in ("-9", "a + b")))
+    _, engine = await repair(workspace, test=PYTEST)
+    assert "3 failed, 2 deselected" in engine.of("tests_failed")[1]["output"]
+    assert "return a - b" in ollama.prompt(1)
+    assert calc.read_text() == RIGHT
+
+
 async def test_an_endless_loop_is_a_timeout_and_can_be_fixed(workspace, ollama, calc, monkeypatch):
     monkeypatch.setattr(testing, "FIRST_PATIENCE", 0.3)
     calc.write_text("def add(a, b):\n    while True:\n        __import__('time').sleep(1)\n")

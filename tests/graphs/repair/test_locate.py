@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from agent_tui_agents.backends.workspace import Workspace
@@ -39,6 +41,28 @@ def test_the_function_under_test_comes_first_and_then_what_it_calls(ranked):
 
 def test_the_innermost_frame_comes_first(ranked):
     assert ranked("tests/test_cart.py:4:\nsrc/cart.py:7:\nsrc/money.py:2: TypeError")[0] == "tax"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_what_changed_since_the_last_commit_comes_first(workspace, ranked, line_end):
+    money = workspace / "src/money.py"
+    money.write_text(money.read_text(), newline=line_end)
+    subprocess.run(
+        "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm start",
+        shell=True,
+        cwd=workspace,
+        check=True,
+    )
+    money.write_text(money.read_text().removesuffix("x\n") + "-x\n", newline=line_end)
+    assert ranked("tests/test_cart.py:4: AssertionError")[:3] == ["round_price", "total", "tax"]
+
+
+def test_a_method_that_an_operator_calls_is_found(workspace):
+    methods = "".join(f"    def __{name}__(self, *a):\n        pass\n\n" for name in ("repr", "setitem"))
+    test = "def test_it(box):\n    box[1] = 2\n    assert box\n"
+    project = lay_out(workspace, {"store.py": f"class Store:\n{methods}", "test_it.py": test})
+    failure = read_failure("test_it.py:3: AssertionError", str(workspace))
+    assert suspects(project, ["store.py"], "Fix it", failure)[0].region.name == "__setitem__"
 
 
 def test_the_task_can_name_the_place(ranked):

@@ -21,7 +21,7 @@ class StatePane(Browser):
     """The first row is the values; the steps follow, newest first."""
 
     TITLE = "State"
-    EMPTY = ("The graph's values appear here, with what each step changed.", "Type a task and press enter.")
+    EMPTY = ("Values and their changes appear here.", "Type a task and press enter.")
     LIST_SHARE = 0.35
 
     _asking = False

@@ -63,7 +63,8 @@ class Arrangement:
         right, upper = width - left, (body + 1) // 2
         graph, *others = self.panes
         slots.append(Slot(Box(left, 1, right, upper), [graph], graph))
-        groups = [others[:1], others[1:]] if width >= THREE_PANES else [others]
+        apart = width >= THREE_PANES and not set(others[:1]).isdisjoint(self.recent)  # never an unused pane
+        groups = [others[:1], others[1:]] if apart else [others]
         for number, tabs in enumerate(groups):
             start, end = (left + right * edge // len(groups) for edge in (number, number + 1))
             shown = next((name for name in reversed(self.recent) if name in tabs), tabs[0])
