@@ -17,9 +17,8 @@ _CHANGES = re.compile(
 )
 _RUNS = re.compile(_ASKED.format("run|execute") + "|실행|运行", re.I)
 _COMMAND = re.compile(_ASKED.format("run|execute") + r":? `([^`\n]+)`", re.I)
-_QUESTION = re.compile(
-    r"[?？]\s*$|" + _ASKED.format("what|which|where|how|why|explain|describe|say|tell me|summari[sz]e"), re.I
-)
+_ASKING = "what|which|where|how|why|explain|describe|say|tell me|show me|summari[sz]e|find out|look up"
+_QUESTION = re.compile(r"[?？]\s*$|" + _ASKED.format(_ASKING), re.I)
 
 
 def asks(task: str) -> bool:

@@ -77,7 +77,15 @@ def fitted(passage: str, rewrite: str, request: str) -> str:
         new = [_GAP.sub(" ", row) for row in new]
     as_it_was = {_spaceless(row): row for row in old}
     rows = [as_it_was.get(_spaceless(indent + row), row and indent + row) for row in new]
+    if adds and len(rows) > end - start:
+        by_words = {tuple(re.findall(r"\w+", row)): row for row in old if re.search(r"\w", row)}
+        rows = [_whole(row, by_words.get(tuple(re.findall(r"\w+", row)), row)) for row in rows]
     return "\n".join([*old[:start], *rows, *old[end:]])
+
+
+def _whole(row: str, was: str) -> str:
+    """Adding a line takes no sign from its neighbours, though it may give them a comma."""
+    return was if indent_of(row) == indent_of(was) and len(row) < len(was) else row
 
 
 def is_script(path: str, passage: str, rewrite: str) -> bool:

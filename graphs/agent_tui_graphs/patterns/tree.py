@@ -30,6 +30,7 @@ from agent_tui_graphs.thinking.search import UNRATED, Node, Search
 ROLE = "thinker"
 RATINGS = {"sure": 1.0, "likely": 0.6, "wrong": 0.1}
 LONGEST_LINE = 600
+FEW_WORDS = {"type": "string", "pattern": '^[^{}"\\\\]{1,160}$'}  # a small model opens braces of its own
 
 
 class State(Given, total=False):
@@ -184,10 +185,10 @@ async def _verdict(state: State, end: Node) -> dict[str, Any]:
         schema = record(finished=BOOLEAN, answer=words(160), right=one_of(RATINGS))
         return dict(await decide(ROLE, await _prompt(state, assistant(state["reply"]), question), schema))
     # A small model's opinion of its own reasoning is noise, so it is asked for the answer at most.
-    if not (answer := steps.stated_answer(state["reply"])):
+    if not (answer := steps.stated_answer(state["reply"], state["task"])):
         question = "In JSON: what is the final answer, in few words?"
         prompt = await _prompt(state, assistant(state["reply"]), question)
-        answer = (await decide(ROLE, prompt, record(answer=words(160, 1))))["answer"]
+        answer = (await decide(ROLE, prompt, record(answer=FEW_WORDS)))["answer"]
     return {"finished": True, "answer": answer, "right": "likely"}
 
 

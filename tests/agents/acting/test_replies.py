@@ -43,6 +43,14 @@ def test_a_fenced_file_comes_out_whole(content):
     assert unfenced(f"Here:\n```python\n{content}```\nRun it:\n```sh\nrun\n```") == content
 
 
+def test_adding_a_line_takes_nothing_from_the_others():
+    assert (
+        fitted("Mugs: $4\nJugs: $6", "Mugs: 4\nJugs: 6\nPans: $9", "Add pans")
+        == "Mugs: $4\nJugs: $6\nPans: $9"
+    )
+    assert fitted('"mugs": 4', '"mugs": 4,\n"x": 9', "Add x") == '"mugs": 4,\n"x": 9'
+
+
 def test_a_program_that_would_make_the_change_is_not_the_changed_text():
     script = 'with open("notes.txt") as file:\n    text = file.read().replace("9", "10")'
     assert is_script("shop/notes.txt", "We open at 9.", script)

@@ -32,7 +32,7 @@ def test_only_whole_sums_are_checked(thought, sums):
     ],
 )
 def test_only_the_last_line_states_the_answer(reasoning, answer):
-    assert stated_answer(reasoning) == answer
+    assert stated_answer(reasoning, "What is it?") == answer
 
 
 def test_a_line_that_comes_a_third_time_is_a_loop():
@@ -50,3 +50,16 @@ def test_splitting_keeps_every_word_within_the_depth(pieces, depth):
     thoughts = split("".join(pieces), depth)
     assert len(thoughts) <= depth
     assert "".join("".join(thoughts).split()) == "".join("".join(pieces).split())
+
+
+@pytest.mark.parametrize(
+    ("question", "reasoning", "answer"),
+    [
+        ("How much for 10?", "One takes 75 g. So 750 g is needed for 10.", "750"),
+        ("How much is left?", "We keep $1,200.50.", "$1,200.50"),
+        ("How much for 10?", "So 75 * 10 = 750.", ""),
+        ("Who is older?", "Ann is, at 12.", ""),
+    ],
+)
+def test_a_lone_new_figure_answers_a_question_of_quantity(question, reasoning, answer):
+    assert stated_answer(reasoning, question) == answer
