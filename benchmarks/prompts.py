@@ -1,5 +1,5 @@
-"""What one shared prompt saves. Runs a graph on a long task, then makes the same calls, with the same
-output lengths, in the textbook form: a system prompt for each role.
+"""What one shared prompt saves. Runs a graph on a long task and its follow-ups, then makes the same calls,
+with the same output lengths, in the textbook form: a system prompt for each role.
 
 python benchmarks/prompts.py
 """
@@ -19,6 +19,16 @@ TASKS = {
     "reflection": f"Write a note to the staff about this month's trade, in two sentences.\n\n{DAYS}",
     "supervisor": f"Write a note to the owner about this month's trade, in two sentences.\n\n{DAYS}",
 }
+FOLLOW_UPS = {
+    "reflection": ("Make it friendlier.", "Shorten it."),
+    "supervisor": ("Make it friendlier.", "Thanks, that helps.", "Shorten it."),
+}
+
+
+async def conversation(engine, tasks):
+    trials = [await follow(engine, task) for task in tasks]
+    totals = (sum(getattr(trial, cost) for trial in trials) for cost in ("seconds", "written", "reading"))
+    return Trial("", *totals, [event for trial in trials for event in trial.events])
 
 
 async def textbook(engine, ours):
@@ -41,7 +51,7 @@ async def main():
     for graph, task in TASKS.items():
         with tempfile.TemporaryDirectory() as folder:
             async with engine_in(folder, graph=graph) as engine:
-                ours = await follow(engine, task)
+                ours = await conversation(engine, [task, *FOLLOW_UPS[graph]])
                 theirs = await textbook(engine, ours)
         times = " | ".join(f"{trial.seconds:.1f} ({trial.reading:.1f})" for trial in (ours, theirs))
         calls, ratio = len(ours.of("model_finished")), theirs.seconds / ours.seconds

@@ -14,6 +14,8 @@ ANSWER = "answer"
 
 
 def prompt(turn: Turn, *closing: str) -> list[Message]:
+    if not turn.tools:
+        return turn.prompt(turn.role.instructions, *closing)
     tools = "\n".join(f"- {signature(tool)}: {tool.description}" for tool in turn.tools.values())
     files = ", ".join(turn.state.get("nearby", [])) or "none"
     opening = (

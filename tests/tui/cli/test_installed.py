@@ -11,6 +11,12 @@ def test_the_graphs_and_the_teams_are_there(cli):
     assert "coder" in json.loads(cli("graphs", "supervisor", "--json").stdout)["nodes"]
 
 
+def test_an_answer_is_printed_in_any_locale(cli, ollama, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    ollama.script("Café")
+    assert cli("run", "Name a place", "-g", "agent").stdout == "Café\n"
+
+
 def test_a_run_executes_a_command(cli, ollama, workspace):
     ollama.script({"name": "execute", "arguments": {"command": "echo hi > made"}}, "Made.")
     assert cli("run", "Make it", "-g", "agent", "--approve", "all").returncode == 0

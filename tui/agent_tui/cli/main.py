@@ -1,5 +1,6 @@
 """The `agent-tui` command. Each subcommand's module is imported only when it runs."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from agent_tui_agents.errors import Stop, UsageError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
         return int(import_module(f"agent_tui.cli.commands.{args.command}").main(args))
