@@ -24,6 +24,7 @@ from simpleeval import simple_eval
 from trial import Trial, first_call, plain, run, table
 
 from agent_tui_agents.models.chat import VERBATIM
+from agent_tui_graphs.patterns import tree
 from agent_tui_graphs.thinking.search import Search
 
 STEPWISE = "\n\nThink it through step by step."
@@ -151,12 +152,12 @@ async def game24(args):
     for row in list(csv.DictReader(args.file.read_text().splitlines()))[args.window]:
         numbers = row["puzzle"].split()
         task = f"Use {', '.join(numbers)}, each exactly once, with + - * / to make 24. Give the expression."
-        trials = {"One call": await plain(Trial(), task + STEPWISE, limit=600, **VERBATIM)}
+        trials = {"One call": await plain(Trial(), task + STEPWISE, limit=args.tokens, **VERBATIM)}
         for name, scoring in (
             ("`tree`", nullcontext()),
             ("`tree` with random scores", patch.object(Search, "rescore", random_scores)),
         ):
-            with scoring:
+            with scoring, patch.object(tree, "LONGEST_LINE", args.tokens):
                 trials[name] = await run(task, graph="tree", tree={"budget": args.budget})
         for name, trial in trials.items():
             trial.passed = makes_24(trial.answer, numbers)
@@ -175,6 +176,7 @@ if __name__ == "__main__":
     parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--budget", type=int, default=48, help="thoughts for each puzzle of game24")
+    parser.add_argument("--tokens", type=int, default=tree.LONGEST_LINE, help="for each reply of game24")
     options = parser.parse_args()
     options.window = slice(options.skip, options.skip + options.count)
     with tempfile.TemporaryDirectory() as sessions:

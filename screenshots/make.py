@@ -39,6 +39,9 @@ def test_subtotal():
 }
 PUZZLE = "We sell 12 mugs at $4 each and 5 plates at $6 each, then refund $9. What is left?"
 WRITING = "Write two short paragraphs, under 60 words in all, announcing that our shop now opens on Sundays."
+CHORES = (
+    "In cart.py, change TAX_RATE to 0.2 and change price + quantity to price * quantity. Run `pytest -q`."
+)
 EDIT = "In cart.py, change TAX_RATE from 0.1 to 0.2."
 
 
@@ -116,7 +119,7 @@ SCENES = {
     "approval": approval,
     "reflection": pattern("reflection", "reflection", WRITING),
     "tree": pattern("tree", "tree", PUZZLE),
-    "plan": pattern("plan", "plan", "Read cart.py and test_cart.py, then say which functions have no test."),
+    "plan": pattern("plan", "plan", CHORES),
     "tests": pattern("repair", "tests", "Make the test pass.", "--test", "pytest -q --tb=short"),
 }
 
