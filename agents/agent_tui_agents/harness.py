@@ -67,7 +67,6 @@ class Harness:
     settings: Settings
     session: Session
     cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)
-    briefing: str = ""  # what the graph would otherwise repeat in a frame at every turn
     _tools: "dict[str, Tool] | None" = None
 
     @cached_property
@@ -95,13 +94,9 @@ class Harness:
         self.cleanup.push_async_callback(models.close)
         return models
 
-    @property
-    def header(self) -> str:
-        """Fixed while the graph is: any change would lose the server's cached prompt."""
-        return f"{self._memory}\n\n{self.briefing}".strip()
-
     @cached_property
-    def _memory(self) -> str:
+    def header(self) -> str:
+        """Fixed for the session: any change would lose the server's cached prompt."""
         from agent_tui_agents.context.memory import header
 
         return header(self.workspace.root)

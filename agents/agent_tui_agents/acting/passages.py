@@ -14,6 +14,7 @@ REACH = 6  # lines on each side
 ALIKE = 0.7
 _ADDS = re.compile(r"\b(add|insert|append)\b|추가|添加", re.IGNORECASE)
 _REMOVES = re.compile(r"\b(remove|delete|drop)\b|삭제|删除", re.IGNORECASE)
+_SPACING = re.compile(r"\b(blank|empty|spac\w+|format\w*|move|swap|order)\b|빈 줄|空行", re.IGNORECASE)
 _GAP = re.compile(r"(?<=\S)  +(?=[^\s#])")
 _PREAMBLE = re.compile(r"#|//|import |from \S+ import ")
 
@@ -56,7 +57,7 @@ def fitted(passage: str, rewrite: str, request: str) -> str:
     """The passage with the rewrite in it.
 
     A small model drops the indent, leaves out lines that it did not change, opens with imports or
-    comments of its own, and doubles spaces. None of that was asked for, so none of it is taken.
+    comments of its own, doubles spaces and drops blank lines. None of that was asked for, so none is taken.
     """
     old, new = passage.split("\n"), textwrap.dedent(rewrite).strip("\n").split("\n")
     while len(new) > 1 and _is_preamble(new[0], old, request):
@@ -77,6 +78,10 @@ def fitted(passage: str, rewrite: str, request: str) -> str:
         new = [_GAP.sub(" ", row) for row in new]
     as_it_was = {_spaceless(row): row for row in old}
     rows = [as_it_was.get(_spaceless(indent + row), row and indent + row) for row in new]
+    filled = [row for row in rows if row.strip()]
+    if len(filled) == sum(bool(row.strip()) for row in old[start:end]) and not _SPACING.search(request):
+        remaining = iter(filled)
+        rows = [next(remaining) if row.strip() else row for row in old[start:end]]
     if adds and len(rows) > end - start:
         by_words = {tuple(re.findall(r"\w+", row)): row for row in old if re.search(r"\w", row)}
         rows = [_whole(row, by_words.get(tuple(re.findall(r"\w+", row)), row)) for row in rows]

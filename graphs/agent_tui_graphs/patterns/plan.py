@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from langgraph.graph import END, START
 from langgraph.types import Send
 
+from agent_tui_agents.acting import intent
 from agent_tui_agents.context.attention import attentive, unheard
 from agent_tui_agents.context.prompt import in_their_language, stack, visible
 from agent_tui_agents.errors import Stop
@@ -119,6 +120,10 @@ async def answer(state: State) -> Update:
         (await _cache()).keep(_conversation(state), steps.to_text(plan))
     if len(plan) == 1 and not failed:  # retyping could only harm it
         return say(state, name, plan[0]["result"])
+    ordered = (intent.wants_change(task) or intent.wants_run(task)) and not intent.asks(task)
+    if ordered and (await current().models.get(ROLE)).small:  # its summary would leave out what went wrong
+        told = (f"{s['id']}. {s['action']}: {' '.join(s.get('result', s['status']).split())}" for s in plan)
+        return say(state, name, "\n".join(told), failed)
     request = f"From these results, reply briefly to this: {task[:400]}{in_their_language(task)}"
     return say(state, name, await write(ROLE, stack(state, _progress(plan), request), shown=True), failed)
 

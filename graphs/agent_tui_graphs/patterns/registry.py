@@ -14,7 +14,6 @@ from agent_tui_graphs.patterns import agent, network, supervisor
 from agent_tui_graphs.patterns.state import Builder
 from agent_tui_graphs.protocol.queries import GraphInfo
 from agent_tui_graphs.teams.schema import Member, Team
-from agent_tui_graphs.teams.sorting import examples
 
 # Each is a module of this package with a `build()`.
 PATTERNS = {
@@ -49,14 +48,6 @@ def catalogue(settings: Settings) -> list[GraphInfo]:
         origin = "built-in" if path.parent == BUILT_IN else str(path)
         found.setdefault(name, GraphInfo(name=name, description=description, origin=origin))
     return [found.pop("supervisor"), *found.values()]
-
-
-def briefing(settings: Settings) -> str:
-    """A team's example requests. In the header, they are read once, while the user types."""
-    path = _team_files(settings).get(settings.graph.strip().lower())
-    if not path or (team := read_toml(path, Team)).shape == "workflow":
-        return ""
-    return examples({name: _described(member, settings) for name, member in team.members.items()})
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

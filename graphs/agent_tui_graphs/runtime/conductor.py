@@ -47,8 +47,7 @@ class Conductor:
         if self.running or (waiting_too and self.approvals.waiting):
             raise UsageError("A run is going. Wait for it, or cancel it first.")
 
-    def warm(self, program: Program) -> None:
-        self.harness.briefing = program.briefing
+    def warm(self) -> None:
         self._warming = asyncio.create_task(self.harness.models.warm(self.harness.header))
 
     def begin(self, program: Program, request: dict[str, Any], model: str, announce: bool = True) -> None:
@@ -91,7 +90,6 @@ class Conductor:
             )
             for caveat in program.caveats:
                 journal.emit({"type": "notice", "level": "warning", "message": caveat})
-        self.harness.briefing = program.briefing
         self.approvals.gated = not program.own
         runs = program if session.turn["request"]["type"] == "send" else chores(program)
         unattended = self._launch.get("unattended", False)

@@ -71,7 +71,7 @@ class Desk:
         if self.host:
             self.host.started()
             if idle and self._window and not self.setup.launch.get("unattended"):
-                self.conductor.warm(self.program)
+                self.conductor.warm()
 
     async def _load(self, opening: bool = False) -> None:
         """Finishes what the settings now ask for, and tells the front end."""

@@ -19,9 +19,9 @@ class Program:
     own = False
     converses = True
 
-    def __init__(self, name: str, graph: Any, briefing: str = "") -> None:
+    def __init__(self, name: str, graph: Any) -> None:
         self.name = self.short_name = name
-        self.graph, self.briefing = graph, briefing
+        self.graph = graph
         self.caveats: list[str] = []  # shown with the first run
         self.topology = topology(graph)
         self.input_schema: dict[str, Any] | None = None
@@ -84,7 +84,7 @@ def built_in(settings: Settings) -> Program:
         raise UsageError(
             f"No graph is called {name!r}. Choose from {known}, or give your own as file.py:object."
         )
-    return Program(name.lower(), builder.compile(), registry.briefing(settings))
+    return Program(name.lower(), builder.compile())
 
 
 def chores(beside: Program) -> Program:

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from itertools import zip_longest
 
 from agent_tui_agents.context.prompt import stack
-from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import decide
 from agent_tui_agents.models.schemas import one_of, record
 from agent_tui_graphs.patterns.state import Given
@@ -67,9 +66,7 @@ async def sort(state: Given, request: str, team: Mapping[str, Member], offered: 
     kinds = {kind(name, members[name]): name for name in names}
     if len(kinds) == 1:
         return names[0], next(iter(kinds))
-    known = examples(team)
-    prompt = stack(
-        state, "" if known in current().header else known, f"Classify this request.\nRequest: {request[:400]}"
-    )
+    # Not in the header, though it would be read only once there: other roles would imitate the examples.
+    prompt = stack(state, examples(team), f"Classify this request.\nRequest: {request[:400]}")
     chosen = (await decide(ROUTER, prompt, record(kind=one_of(kinds))))["kind"]
     return kinds[chosen], chosen

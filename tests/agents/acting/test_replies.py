@@ -51,6 +51,11 @@ def test_adding_a_line_takes_nothing_from_the_others():
     assert fitted('"mugs": 4', '"mugs": 4,\n"x": 9', "Add x") == '"mugs": 4,\n"x": 9'
 
 
+def test_blank_lines_stay_unless_they_were_the_request():
+    assert fitted("rate = 1\n\n\nrun()", "rate = 2\n\nrun()", "Set rate to 2") == "rate = 2\n\n\nrun()"
+    assert fitted("rate = 1\n\n\nrun()", "rate = 1\n\nrun()", "Keep one blank line") == "rate = 1\n\nrun()"
+
+
 def test_a_program_that_would_make_the_change_is_not_the_changed_text():
     script = 'with open("notes.txt") as file:\n    text = file.read().replace("9", "10")'
     assert is_script("shop/notes.txt", "We open at 9.", script)
