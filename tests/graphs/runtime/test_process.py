@@ -38,9 +38,10 @@ async def test_a_project_runs_in_its_own_environment_prints_to_the_log_and_reloa
 
 
 async def test_the_header_that_is_read_while_the_user_types_is_the_one_a_run_uses(workspace, model):
+    (workspace / "AGENTS.md").write_text("Use tabs.")
     async with open_engine(workspace, child=True) as engine:
         await engine.ask("Hi")
-    assert "failing tests" in model.requests[0]["messages"][0]["content"]
+    assert "Use tabs." in model.requests[0]["messages"][0]["content"]
     assert all(warmup["messages"][0] == model.requests[0]["messages"][0] for warmup in model.warmups)
 
 
