@@ -56,8 +56,11 @@ async def critique(state: State) -> Update:
     faults += ["It never ends. Keep it shorter."] * last["cut"] + ["It is empty."] * (not text)
     faults += ["It repeats the request."] * (len(job["request"]) > 15 and job["request"] in text)
     faults += ["Nothing was changed."] * (bool(text) and text == job["original"])
-    if faults or (earlier and text == earlier[-1]["text"]):
-        remarks = [] if faults else earlier[-1]["remarks"]
+    remarks: list[str]
+    if faults:
+        remarks = []
+    elif earlier and text == earlier[-1]["text"]:
+        remarks = earlier[-1]["remarks"]
     else:
         remarks = await drafting.criticism(state, job, text, revised=bool(before))
     return _criticised([*earlier, last | {"faults": faults, "remarks": remarks}])
