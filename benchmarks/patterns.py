@@ -24,8 +24,8 @@ from simpleeval import simple_eval
 from trial import Trial, first_call, plain, run, table
 
 from agent_tui_agents.models.chat import VERBATIM
-from agent_tui_graphs.patterns import tree
-from agent_tui_graphs.thinking.search import Search
+from agent_tui_graphs.patterns.tree import graph as tree
+from agent_tui_graphs.patterns.tree.search import Search
 
 STEPWISE = "\n\nThink it through step by step."
 

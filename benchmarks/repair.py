@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_tui_graphs.repairing.project import TEST
+from agent_tui_graphs.patterns.repair.project import TEST
 
 TASK = "Fix the bug so that the tests pass."
 CHECK_SECONDS = 60

@@ -1,1 +1,1 @@
-"""One module a graph."""
+"""One folder a graph: graph.py shows the pattern, and its helpers lie beside it."""

@@ -6,9 +6,9 @@ from agent_tui_agents.context.compaction import compact
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.harness import Harness
 from agent_tui_agents.state import Update
+from agent_tui_graphs.patterns.reflection.assignment import to_save
+from agent_tui_graphs.patterns.reflection.files import save
 from agent_tui_graphs.patterns.state import Builder, Given
-from agent_tui_graphs.writing.assignment import to_save
-from agent_tui_graphs.writing.files import save
 
 
 class State(Given, total=False):

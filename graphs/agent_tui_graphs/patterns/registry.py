@@ -9,13 +9,15 @@ from agent_tui_agents.settings.folders import config_dir
 from agent_tui_agents.settings.schema import Settings
 from agent_tui_agents.settings.toml import read_toml
 from agent_tui_agents.settings.trust import PROJECT_FOLDER
-from agent_tui_graphs import teams
-from agent_tui_graphs.patterns import agent, network, supervisor
+from agent_tui_graphs.patterns import teams
+from agent_tui_graphs.patterns.agent import graph as agent
+from agent_tui_graphs.patterns.network import graph as network
 from agent_tui_graphs.patterns.state import Builder
+from agent_tui_graphs.patterns.supervisor import graph as supervisor
+from agent_tui_graphs.patterns.teams.schema import Member, Team
 from agent_tui_graphs.protocol.queries import GraphInfo
-from agent_tui_graphs.teams.schema import Member, Team
 
-# Each is a module of this package with a `build()`.
+# Each is a folder of this package, whose graph.py has a `build()`.
 PATTERNS = {
     "agent": "One agent with every tool",
     "reflection": "Drafts, critiques and revises a text",
@@ -61,7 +63,7 @@ def _team_files(settings: Settings) -> dict[str, Path]:
 
 def _build(name: str, settings: Settings, within: tuple[str, ...]) -> Builder | None:
     if name in PATTERNS:
-        builder: Builder = import_module(f"{__package__}.{name}").build()
+        builder: Builder = import_module(f"{__package__}.{name}.graph").build()
         return builder
     if name in ROLES:
         return agent.build(ROLES[name])

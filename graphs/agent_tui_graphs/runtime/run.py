@@ -76,7 +76,7 @@ class Run:
         thread, request = self.program.thread(self.session.id), self.turn["request"]
         try:
             for name, first_state in self.session.cut_short().items():
-                from agent_tui_graphs.patterns.agent import subagent
+                from agent_tui_graphs.patterns.agent.graph import subagent
 
                 self.session.launch(name, subagent(first_state["tools"]), first_state)
             fresh = self.saver.head(thread) == self.turn["base"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_tui_graphs.planning import outline, steps
+from agent_tui_graphs.patterns.plan import outline, steps
 from support.engine import open_engine
 from support.ollama import Hold, Raw
 from support.replies import ANSWER, call

@@ -1,0 +1,1 @@
+"""One tool-using agent, and its subagents."""

@@ -1,0 +1,1 @@
+"""Members who hand work to each other."""

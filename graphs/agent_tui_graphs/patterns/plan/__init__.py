@@ -1,0 +1,1 @@
+"""Plans steps, then carries them out."""

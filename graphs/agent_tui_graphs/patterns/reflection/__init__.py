@@ -1,0 +1,1 @@
+"""Drafts, critiques and revises a text."""

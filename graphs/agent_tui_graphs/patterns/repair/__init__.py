@@ -1,0 +1,1 @@
+"""Changes code until a command passes."""

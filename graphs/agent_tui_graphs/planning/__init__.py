@@ -1,1 +1,0 @@
-"""What the plan graph knows about plans."""

@@ -1,1 +1,0 @@
-"""What the tree graph knows about reasoning."""

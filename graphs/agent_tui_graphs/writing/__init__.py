@@ -1,1 +1,0 @@
-"""What the reflection graph knows about writing."""
