@@ -1,13 +1,12 @@
 """write_file, edit_file and change_files. Each plans its changes; one piece of code shows and makes them."""
 
-import ast
 import json
 import os
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from agent_tui_agents.backends.definitions import syntax_problem
 from agent_tui_agents.backends.diffs import tally, unified_diff
 from agent_tui_agents.backends.disk import write_atomically
 from agent_tui_agents.backends.listing import is_utf8
@@ -17,8 +16,6 @@ from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
 from agent_tui_agents.tools.common import PARTLY, Target, locate, threaded
-
-PARSERS: dict[str, Callable[[str], object]] = {".py": ast.parse, ".json": json.loads, ".toml": tomllib.loads}
 
 
 @dataclass(frozen=True)
@@ -34,20 +31,10 @@ class Change:
     @cached_property
     def warning(self) -> str:
         """Set when the change breaks the file's syntax."""
-        problem = syntax_error(self.target.name, self.after.text)
-        if not problem or (self.before and syntax_error(self.target.name, self.before.text)):
+        problem = syntax_problem(self.target.name, self.after.text)
+        if not problem or (self.before and syntax_problem(self.target.name, self.before.text)):
             return ""
         return f"This leaves {self.target.name} with a syntax error: {problem}."
-
-
-def syntax_error(name: str, text: str) -> str:
-    try:
-        PARSERS.get(os.path.splitext(name)[1], str)(text)
-    except SyntaxError as error:
-        return f"{error.msg} (line {error.lineno})"
-    except (ValueError, RecursionError, MemoryError) as error:
-        return str(error)
-    return ""
 
 
 def change(target: Target, before: Document | None, text: str) -> Change:
@@ -83,7 +70,7 @@ def plan_edit(args: Args, caller: Caller) -> list[Change]:
     if target.secret and not target.seen:  # a miss would quote the file
         raise ToolError(f"{target.name} may hold secrets. Read it with read_file first.")
     text = replace_once(
-        before.text, args["old"], args["new"], lambda text: not syntax_error(target.name, text)
+        before.text, args["old"], args["new"], lambda text: not syntax_problem(target.name, text)
     )
     if text == before.text:
         raise ToolError("`new` is the same as `old`, so nothing changed. Put the corrected text in `new`.")

@@ -5,18 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_tui_agents.backends.definitions import syntax_problem
 from agent_tui_agents.backends.diffs import MAX_COMPARED_LINES, hunks, take_back, unified_diff
 from agent_tui_agents.backends.replace import replace_once as replace
 from agent_tui_agents.backends.text import Document
 from agent_tui_agents.errors import ToolError
-from agent_tui_agents.tools.editing import syntax_error
 
 texts = st.text("ab\n", max_size=40)
 CODE = "class A:\n    def f(self):\n        x = 1\n        return x\n"
 
 
 def replace_once(text, old, new):
-    return replace(text, old, new, lambda text: not syntax_error("a.py", text))
+    return replace(text, old, new, lambda text: not syntax_problem("a.py", text))
 
 
 @given(st.lists(st.sampled_from([b"a", b"\r", b"\n", b"\xe9", b"\xef\xbb\xbf", "한".encode(), b"\f"])))
