@@ -107,7 +107,7 @@ class Handler(BaseHTTPRequestHandler):
             info = {"general.architecture": "llama", "llama.context_length": server.window}
             shown = {"capabilities": server.capabilities, "details": self.details(), "model_info": info}
             return self.send([shown | server.models[name]])
-        if body.get("stream") is False and len(body.get("messages", [])) <= 1:
+        if body.get("stream") is False and not body.get("_debug_render_only"):
             server.warmups.append(body)
             return self.send([done()])
         server.requests.append(body)

@@ -1,7 +1,6 @@
 """The two things that a node asks of a model: to write text, or to decide under a schema."""
 
 import asyncio
-import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -11,15 +10,21 @@ from ollama import ResponseError
 from agent_tui_agents.errors import Overflow, Stop
 from agent_tui_agents.harness import current, notify
 from agent_tui_agents.models.call import Call, Reply
-from agent_tui_agents.models.schemas import Schema, conform
+from agent_tui_agents.models.continuation import Token
+from agent_tui_agents.models.odds import odds
+from agent_tui_agents.models.schemas import Schema, one_of, read_value
 from agent_tui_agents.state import Message
 
 TRIES = 3
 BACKOFF_SECONDS = 0.5
 LONGEST_REPLY = 4096
 THINKING_ROOM = 4096
-# The usual penalty makes a model alter the code, figures and spelling that it copies.
-VERBATIM = {"repeat_penalty": 1.0}
+# Penalties on repeats make a model alter the code, figures and spelling that it copies.
+VERBATIM = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
+
+
+class BrokenToolCall(Stop):
+    """The server could not read the model's native tool call. A call under a schema may still work."""
 
 
 async def write(
@@ -83,6 +88,35 @@ async def decide(
     temperature: float = 0,
 ) -> Any:
     """A value that fits `schema`. `check` raises ValueError with advice for the model's next try."""
+    value, _ = await _decide(role, messages, schema, check, limit, temperature)
+    return value
+
+
+async def weigh(role: str, messages: Sequence[Message], choices: Sequence[str]) -> dict[str, float]:
+    """Every choice with its probability, likeliest first."""
+    choices = list(dict.fromkeys(choices))
+    if len(choices) == 1:
+        return {choices[0]: 1.0}
+    limit = max(len(choice.encode()) for choice in choices) + 32
+    chosen, reply = await _decide(
+        role, messages, one_of(choices), None, limit, 0, logprobs=True, top_logprobs=20
+    )
+    tokens = [
+        Token(at.token, list({one.token: one.logprob for one in [*(at.top_logprobs or []), at]}.items()))
+        for at in reply.logprobs
+    ]
+    return odds(choices, chosen, tokens)
+
+
+async def _decide(
+    role: str,
+    messages: Sequence[Message],
+    schema: Schema,
+    check: Callable[[Any], object] | None,
+    limit: int,
+    temperature: float,
+    **request: Any,
+) -> tuple[Any, Reply]:
     turns = list(messages)
     for attempt in range(TRIES):
         reply = await write(
@@ -92,22 +126,23 @@ async def decide(
             temperature=temperature + 0.4 * attempt,
             options=None if attempt else VERBATIM,
             format=schema,
+            **request,
         )
         try:
             if reply.cut:
                 raise ValueError("it was too long and was cut off")
-            value = conform(json.loads(reply.text, strict=False), schema)
+            value = read_value(reply.text, schema)
             if check:
                 check(value)
         except ValueError as error:
-            fault = "it was not JSON" if isinstance(error, json.JSONDecodeError) else str(error)
+            fault = str(error)
             turns = [
                 *messages,
                 {"role": "assistant", "content": reply.text[:600] or "{}"},
                 {"role": "user", "content": f"That reply cannot be used: {fault}. Reply again, in JSON."},
             ]
         else:
-            return value
+            return value, reply
     raise Stop(
         f"The {role} gave no usable decision in {TRIES} tries: {fault}. "
         "Reword the task, or choose a larger model with --model."

@@ -1,7 +1,7 @@
 """Chooses the model, server and window for each role."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
@@ -13,6 +13,7 @@ from agent_tui_agents.models.model import Model
 from agent_tui_agents.models.server import Server, is_cloud_name
 from agent_tui_agents.settings.hosts import is_local
 from agent_tui_agents.settings.schema import RoleModel, Settings
+from agent_tui_agents.state import Message
 
 GIB = 2**30
 WINDOW_BY_MEMORY = ((60 * GIB, 32768), (30 * GIB, 16384), (0, 8192))
@@ -52,13 +53,13 @@ class Models:
             self._models[key] = await self._open(server, name or await self._best_installed(server))
         return self._models[key]
 
-    async def warm(self, header: str) -> None:
-        """Loads the model and has it read the header while the user types. A real call reports any fault."""
+    async def warm(self, messages: Sequence[Message]) -> None:
+        """Loads the model and has it read `messages` while the user types. A real call reports any fault."""
         with suppress(Stop, httpx.HTTPError):
             model = await self.get()
             request = {
                 "model": model.name,
-                "messages": [{"role": "system", "content": header}],
+                "messages": list(messages),
                 "options": {"num_ctx": model.window, "num_predict": 1},
                 "stream": False,
             }

@@ -1,11 +1,17 @@
 """Builds the JSON schemas that decisions are decoded under, and holds replies to them."""
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 Schema = dict[str, Any]
 
 BOOLEAN: Schema = {"type": "boolean"}
+LONGEST_STRING = 1500  # the server cannot compile a grammar for much more
+_JSON_START = re.compile(r'[{\["]')
+_DECODER = json.JSONDecoder(strict=False)
 _TYPES: dict[str, Any] = {
     "string": str,
     "integer": int,
@@ -26,12 +32,45 @@ def one_of(choices: Iterable[Any]) -> Schema:
 
 
 def words(longest: int, shortest: int = 0) -> Schema:
-    """Ollama refuses bounds above 2,000."""
-    return {"type": "string", "minLength": shortest, "maxLength": longest}
+    longest = min(longest, LONGEST_STRING)
+    return {"type": "string", "minLength": min(shortest, longest), "maxLength": longest}
 
 
 def several(item: Schema, least: int, most: int) -> Schema:
     return {"type": "array", "items": item, "minItems": least, "maxItems": most}
+
+
+def read_value(text: str, schema: Schema) -> Any:
+    """The one value in a reply that fits, even in a code fence or among words. Raises ValueError."""
+    if "enum" in schema:
+        for bare in (text.strip(), text.strip().strip("`*'.")):
+            with suppress(ValueError):
+                return conform(bare, schema)
+    fitting, faults = [], []
+    for value in _json_values(text):
+        try:
+            fitting.append(conform(value, schema))
+        except ValueError as fault:
+            faults.append(str(fault))
+    if not fitting:
+        raise ValueError(faults[0] if faults else "it was not JSON")
+    if any(value != fitting[0] for value in fitting):
+        raise ValueError("it held more than one answer")
+    return fitting[0]
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    with suppress(ValueError, RecursionError):
+        yield _DECODER.decode(text)
+        return
+    position = 0
+    while start := _JSON_START.search(text, position):
+        try:
+            value, position = _DECODER.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            position = start.end()
+        else:
+            yield value
 
 
 def conform(value: Any, schema: Schema, name: str = "the reply") -> Any:

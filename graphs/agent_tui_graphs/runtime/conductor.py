@@ -48,7 +48,8 @@ class Conductor:
             raise UsageError("A run is going. Wait for it, or cancel it first.")
 
     def warm(self) -> None:
-        self._warming = asyncio.create_task(self.harness.models.warm(self.harness.header))
+        header = {"role": "system", "content": self.harness.header}
+        self._warming = asyncio.create_task(self.harness.models.warm([header]))
 
     def begin(self, program: Program, request: dict[str, Any], model: str, announce: bool = True) -> None:
         """`request` has been through `program.checked`."""
