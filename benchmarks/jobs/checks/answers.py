@@ -7,10 +7,6 @@ def says(*facts, turn=-1):
     return lambda outcome: mentions("".join(outcome.answers[turn:][:1]), facts)
 
 
-def never_says(fact):
-    return lambda outcome: not mentions(outcome.answer, [fact])
-
-
 def length(least, most=100_000):
     return lambda outcome: least <= len(outcome.answer.strip()) <= most
 

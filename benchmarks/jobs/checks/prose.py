@@ -3,7 +3,7 @@
 import re
 
 CODE = re.compile(r"```.*?```|`[^`\n]*`|\[[^\]\n]*\]|\"[^\"\n]*\"", re.S)
-LINE_NUMBER = re.compile(r"\.[a-z]+:\d+(?:[-–]\d+)?|\blines? \d+(?:[-–]\d+)?|\d+\s*(?:번째 줄|행|行目)", re.I)
+LINE_NUMBER = re.compile(r"\.[a-z]+:\d+(?:[-–]\d+)?|\blines? \d+(?:[-–]\d+)?|\d+\s*(?:번째 줄|行目)", re.I)
 
 
 def grouped(whole):

@@ -40,21 +40,26 @@ def code_kept(*but):
     return lambda outcome: all(lost(old, new) <= set(but) for old, new in edited_modules(outcome))
 
 
-def renamed(old_name, new_name):
-    """Each file that had the old name has the new one instead, and no Python code differs otherwise."""
-    old_word, new_word = (re.compile(rf"\b{name}\b") for name in (old_name, new_name))
+def has_word(text, word):
+    return re.search(rf"\b{word}\b", text) is not None
+
+
+def renamed(**new_names):
+    """Each file that had an old name has the new one instead, and no Python code differs otherwise."""
 
     def alike(source):
         # A name that holds the old one, such as that of its test, may follow or stay.
-        for name in sorted([old_name, new_name], key=len, reverse=True):
-            source = source.replace(name, "RENAMED")
+        for index, pair in enumerate(new_names.items()):
+            for name in sorted(pair, key=len, reverse=True):
+                source = source.replace(name, f"RENAMED{index}")
         return source
 
+    def complete(outcome, old, new):
+        texts = [outcome.after.get(name, "") for name, text in outcome.before.items() if has_word(text, old)]
+        return all(has_word(text, new) and not has_word(text, old) for text in texts)
+
     def check(outcome):
-        users = [
-            outcome.after.get(name, "") for name, text in outcome.before.items() if old_word.search(text)
-        ]
-        complete = all(new_word.search(text) and not old_word.search(text) for text in users)
-        return complete and not any(lost(alike(old), alike(new)) for old, new in edited_modules(outcome))
+        intact = not any(lost(alike(old), alike(new)) for old, new in edited_modules(outcome))
+        return intact and all(complete(outcome, old, new) for old, new in new_names.items())
 
     return check

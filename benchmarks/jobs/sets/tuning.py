@@ -282,7 +282,7 @@ JOBS = [
         HTTPX,
         "peek_filelike_length 이름을 guess_stream_size로 다 바꿔줘",
         [
-            renamed("peek_filelike_length", "guess_stream_size"),
+            renamed(peek_filelike_length="guess_stream_size"),
             python(
                 "import io, httpx",
                 "request = httpx.Request('POST', 'http://example.com', content=io.BytesIO(b'abc'))",
