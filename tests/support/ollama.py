@@ -62,6 +62,7 @@ class ScriptedOllama(ThreadingHTTPServer):
         self.fallback = lambda request: Raw([{"error": "the script has no reply left"}], 400)
         self.capabilities, self.parameters, self.window = ["completion"], "1.7B", 8192
         self.models = {"tiny:latest": {}}
+        self.loaded = True  # when false, the next warm-up loads the models
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def script(self, *replies):
@@ -95,6 +96,8 @@ class Handler(BaseHTTPRequestHandler):
             {"name": name, "model": name, "size": 10**9, "details": self.details(), **extra}
             for name, extra in self.server.models.items()
         ]
+        if self.path == "/api/ps" and not self.server.loaded:
+            models = []
         self.send([{"version": "0.24.0", "models": models}])
 
     def do_POST(self):
@@ -109,6 +112,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.send([shown | server.models[name]])
         if body.get("stream") is False and not body.get("_debug_render_only"):
             server.warmups.append(body)
+            server.loaded = True
             return self.send([done()])
         server.requests.append(body)
         reply = server.replies.popleft() if server.replies else server.fallback

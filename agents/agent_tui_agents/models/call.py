@@ -1,120 +1,109 @@
 """One request to a model: streams it as events and keeps it for the inspector."""
 
 import asyncio
+import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import aclosing
-from dataclasses import dataclass, field
-from typing import Any, Literal
-from uuid import uuid4
+from typing import Literal
 
-from agent_tui_agents.events import BATCH_SECONDS, ModelFinished, ModelStarted, ModelText
+from agent_tui_agents.events import BATCH_SECONDS, ModelFinished, ModelStarted, ModelText, Said
 from agent_tui_agents.harness import current, emitter, visit_id
 from agent_tui_agents.models.model import Model
-from agent_tui_agents.models.thinking import ThinkSplitter
-from agent_tui_agents.state import Message
+from agent_tui_agents.models.reply import Added, Reply, ReplyReader
+from agent_tui_agents.models.server.exchange import Request, Usage
+
+__all__ = ["Call", "Reply"]
 
 Kind = Literal["text", "thinking", "private"]
 
 
-@dataclass
-class Reply:
-    call: str
-    text: str = ""
-    ending: str = ""  # `stop`, `length`, or empty when the stream just ended
-    tool_calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
-    logprobs: list[Any] = field(default_factory=list)
-
-    @property
-    def cut(self) -> bool:
-        return self.ending != "stop"
-
-
 class Call:
-    def __init__(self, model: Model, role: str, messages: Sequence[Message], shown: bool) -> None:
-        self.model, self.role, self.messages = model, role, messages
-        self.reply = Reply(uuid4().hex[:12])
+    def __init__(self, model: Model, role: str, request: Request, shown: bool) -> None:
+        self.model, self.role, self.request = model, role, request
+        self._reader = ReplyReader(request)
+        self.reply = self._reader.reply
+        self.usage: Usage | None = None  # only a reply that the server ended has it
         self._kind: Kind = "text" if shown else "private"
-        self._readable = False
         self._emit = emitter()
         self._batch: list[tuple[Kind, str]] = []
         self._timer: asyncio.TimerHandle | None = None
         self._raw: list[str] = []
-        self._last: Any = {}
-        self._request: dict[str, Any] = {}
         self._started, self._first_token = time.monotonic(), 0.0
 
-    async def run(
-        self, options: dict[str, Any], request: dict[str, Any], enough: Callable[[str], bool] | None
-    ) -> Reply:
-        reply, splitter, self._request = self.reply, ThinkSplitter(), request
-        self._readable = "format" not in request
-        loaded = await self.model.server.is_loaded(self.model.name)
+    def start(self, loaded: bool) -> None:
         self._emit(
             ModelStarted(
-                type="model_started", role=self.role, call=reply.call, model=self.model.name, loaded=loaded
+                type="model_started",
+                role=self.role,
+                call=self.reply.call,
+                model=self.model.name,
+                loaded=loaded,
             )
         )
+
+    async def run(self, enough: Callable[[Reply], bool], thinking_bound: int | None) -> None:
+        """Hangs up once `enough` says so, or when the thinking passes its bound."""
+        self.start(await self.model.runner.is_loaded())
         try:
-            async with aclosing(self.model.stream(self.messages, options, **request)) as parts:
-                async for part in parts:
-                    thinking, text = part.message.thinking or "", part.message.content or ""
-                    self._raw.append(thinking + text)
-                    self._add(thinking, "")
-                    self._add(*splitter.feed(text))
-                    reply.logprobs += part.logprobs or []
-                    for made in part.message.tool_calls or []:
-                        reply.tool_calls.append((made.function.name, dict(made.function.arguments)))
-                        self._raw.append(made.model_dump_json())
-                    if part.done:
-                        self._last, reply.ending = part, part.done_reason or "stop"
-                    elif enough and enough(reply.text):
-                        reply.ending = "stop"
+            async with aclosing(self.model.runner.chat(self.request)) as chunks:
+                async for chunk in chunks:
+                    self._raw.append(chunk.thinking + chunk.text)
+                    for name, arguments in chunk.tool_calls:
+                        self._raw.append(json.dumps({"name": name, "arguments": arguments}))
+                    self._show(self._reader.read(chunk))
+                    if chunk.ending:
+                        self.usage = chunk.usage
+                    elif enough(self.reply):
+                        self.reply.ending = "stop"
                         break
-            self._add(*splitter.finish())
+                    elif thinking_bound and len(self._raw) > thinking_bound and self.reply.empty:
+                        self.reply.ending = "length"
+                        break
+            self._show(self._reader.finish())
         finally:
-            self._flush()
-        return reply
+            self.flush()
 
     def finish(self, outcome: Literal["done", "cut", "retry", "failed"]) -> None:
-        def seconds(name: str) -> float:
-            return float(self._last.get(f"{name}_duration") or 0) / 1e9
-
         # A reply that was ended early has no timings from the server, so our own clock stands in.
         now = time.monotonic()
         first = self._first_token or now
-        counted = self._last.get("prompt_eval_count") or 0
-        if "tools" not in self._request:
-            self.model.calibrate(self.messages, counted)
+        usage = self.usage or Usage(0, 0, 0.0, first - self._started, now - first)
+        messages = self.request.messages
+        if not self.request.tools:
+            self.model.calibrate(messages, usage.prompt_tokens)
         self._emit(
             ModelFinished(
                 type="model_finished",
                 role=self.role,
                 call=self.reply.call,
                 outcome=outcome,
-                prompt_tokens=counted or sum(self.model.estimate(turn["content"]) for turn in self.messages),
-                output_tokens=self._last.get("eval_count") or len(self._raw),
+                prompt_tokens=usage.prompt_tokens
+                or sum(self.model.estimate(turn["content"]) for turn in messages),
+                output_tokens=usage.output_tokens or len(self._raw),
                 window=self.model.window,
-                load_s=seconds("load"),
-                read_s=seconds("prompt_eval") if self._last else first - self._started,
-                write_s=seconds("eval") if self._last else now - first,
+                load_s=usage.load_s,
+                read_s=usage.read_s,
+                write_s=usage.write_s,
             )
         )
-        record = {"model": self.model.name, "messages": list(self.messages), "reply": "".join(self._raw)}
-        extras = {"schema": self._request.get("format"), "tools": self._request.get("tools")}
+        record = {"model": self.model.name, "messages": list(messages), "reply": "".join(self._raw)}
+        extras = {"schema": self.request.format, "tools": self.request.tools}
         current().session.record_call(visit_id(), record | {k: v for k, v in extras.items() if v})
 
-    def _add(self, thinking: str, text: str) -> None:
-        self.reply.text += text
+    def _show(self, added: Added) -> None:
         self._first_token = self._first_token or time.monotonic()
-        if thinking:
-            self._batch.append(("thinking", thinking))
-        if text:
-            self._batch.append((self._kind, text))
+        if added.withdrawn and self._kind == "text":
+            self.flush()
+            self._emit(Said(type="said", role=self.role, call=self.reply.call, message=""))
+        if added.thinking:
+            self._batch.append(("thinking", added.thinking))
+        if added.text:
+            self._batch.append((self._kind, added.text))
         if self._batch and not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._flush)
+            self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self.flush)
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         if self._timer:
             self._timer.cancel()
         batch, self._batch, self._timer = self._batch, [], None
@@ -128,6 +117,6 @@ class Call:
                 text="".join(pieces),
                 tokens=len(pieces),
             )
-            if kind == "private" and self._readable:
+            if kind == "private" and not self.request.format:
                 event["readable"] = True
             self._emit(event)

@@ -1,30 +1,24 @@
-"""The two things that a node asks of a model: to write text, or to decide under a schema."""
+"""What a node asks of a model: to write text, to decide under a schema, or to weigh choices."""
 
-import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import httpx
-from ollama import ResponseError
-
-from agent_tui_agents.errors import Overflow, Stop
-from agent_tui_agents.harness import current, notify
-from agent_tui_agents.models.call import Call, Reply
-from agent_tui_agents.models.continuation import Token
+from agent_tui_agents.errors import Stop
+from agent_tui_agents.harness import current
+from agent_tui_agents.models.asking import TRIES, Asking, BrokenToolCall
+from agent_tui_agents.models.effort import LEAST
 from agent_tui_agents.models.odds import odds
-from agent_tui_agents.models.schemas import Schema, one_of, read_value
+from agent_tui_agents.models.reply import Reply
+from agent_tui_agents.models.schemas import Schema, one_of, read_value, starts_as_json
+from agent_tui_agents.models.server.exchange import Request
 from agent_tui_agents.state import Message
 
-TRIES = 3
-BACKOFF_SECONDS = 0.5
+__all__ = ["LONGEST_REPLY", "VERBATIM", "BrokenToolCall", "decide", "weigh", "write"]
+
 LONGEST_REPLY = 4096
-THINKING_ROOM = 4096
 # Penalties on repeats make a model alter the code, figures and spelling that it copies.
 VERBATIM = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
-
-
-class BrokenToolCall(Stop):
-    """The server could not read the model's native tool call. A call under a schema may still work."""
 
 
 async def write(
@@ -33,49 +27,28 @@ async def write(
     *,
     shown: bool = False,
     limit: int = LONGEST_REPLY,
-    temperature: float = 0.3,
+    temperature: float | None = None,
     options: Mapping[str, Any] | None = None,
     enough: Callable[[str], bool] | None = None,
-    think: bool = True,
+    think: bool = False,
     **request: Any,
 ) -> Reply:
     """Retries server faults. The caller must check `Reply.cut`.
 
     `shown` streams into the conversation. `enough` sees the text so far and can end the reply early.
-    `request` holds further fields for the server: `format`, `tools`, `logprobs`, `top_logprobs`.
+    `think` is for work that needs it, if the setting allows; thinking gets room beyond `limit`.
+    Without a `temperature`, the setting applies, or else the model's own.
+    `request` holds further fields: `format`, `tools`, `logprobs`, `top_logprobs`.
     """
-    harness = current()
-    model = await harness.models.get(role)
-    if model.thinks:
-        think = model.must_think_to_decide if "format" in request else think and harness.settings.think
-        request["reasoning"] = think
-        limit += THINKING_ROOM * think
-    sampling = {"temperature": temperature, "num_predict": limit, **(options or {})}
-    for attempt in range(TRIES):
-        call = Call(model, role, messages, shown)
-        last = attempt == TRIES - 1
-        try:
-            reply = await call.run(sampling, request, enough)
-        except (ResponseError, httpx.TransportError, ValueError) as error:
-            rejected = isinstance(error, ResponseError) and 300 <= error.status_code < 500
-            call.finish("failed" if last or rejected else "retry")
-            if isinstance(error, httpx.TransportError) and last:
-                raise model.server.unreachable(error) from error
-            fault = str(getattr(error, "error", error)) or "the connection broke"
-            if rejected and "context" in fault:
-                raise Overflow(model.name, model.window) from error
-            if last or rejected:
-                raise Stop(f"{model.name} failed: {fault}. Check Ollama's log, then try again.") from error
-        else:
-            if reply.ending or last:
-                call.finish("cut" if reply.cut else "done")
-                return reply
-            call.finish("retry")
-            fault = "the reply broke off"
-            sampling["temperature"] += 0.3  # Ollama hangs up on a model that repeats one token
-        notify("warning", f"Trying again: {fault}.", role)
-        await asyncio.sleep(BACKOFF_SECONDS * attempt)
-    raise AssertionError("the last try returns or raises")
+    settings = current().settings
+    model = await current().models.get(role)
+    effort = settings.think if think else False
+    if not effort and request.get("format") and model.habits.must_think_to_decide:
+        effort = LEAST
+    if temperature is None:
+        temperature = settings.temperature
+    asked = Request(messages, limit, temperature, options or {}, effort, **request)
+    return await Asking(model, role, shown, enough).ask(asked)
 
 
 async def decide(
@@ -88,7 +61,7 @@ async def decide(
     temperature: float = 0,
 ) -> Any:
     """A value that fits `schema`. `check` raises ValueError with advice for the model's next try."""
-    value, _ = await _decide(role, messages, schema, check, limit, temperature)
+    value, _ = await _decide(role, Request(messages, limit, temperature, VERBATIM), schema, check)
     return value
 
 
@@ -97,37 +70,23 @@ async def weigh(role: str, messages: Sequence[Message], choices: Sequence[str]) 
     choices = list(dict.fromkeys(choices))
     if len(choices) == 1:
         return {choices[0]: 1.0}
-    limit = max(len(choice.encode()) for choice in choices) + 32
-    chosen, reply = await _decide(
-        role, messages, one_of(choices), None, limit, 0, logprobs=True, top_logprobs=20
-    )
-    tokens = [
-        Token(at.token, list({one.token: one.logprob for one in [*(at.top_logprobs or []), at]}.items()))
-        for at in reply.logprobs
-    ]
-    return odds(choices, chosen, tokens)
+    limit = max(len(choice.encode()) for choice in choices) + 32  # a token is at least a byte
+    request = Request(messages, limit, 0, VERBATIM, logprobs=True, top_logprobs=20)
+    chosen, reply = await _decide(role, request, one_of(choices))
+    return odds(choices, chosen, reply.logprobs)
 
 
 async def _decide(
-    role: str,
-    messages: Sequence[Message],
-    schema: Schema,
-    check: Callable[[Any], object] | None,
-    limit: int,
-    temperature: float,
-    **request: Any,
+    role: str, first: Request, schema: Schema, check: Callable[[Any], object] | None = None
 ) -> tuple[Any, Reply]:
-    turns = list(messages)
-    for attempt in range(TRIES):
-        reply = await write(
-            role,
-            turns,
-            limit=limit,
-            temperature=temperature + 0.4 * attempt,
-            options=None if attempt else VERBATIM,
-            format=schema,
-            **request,
-        )
+    model = await current().models.get(role)
+    request = replace(first, format=schema, think=LEAST if model.habits.must_think_to_decide else False)
+    for _ in range(TRIES):
+        try:
+            reply = await Asking(model, role).ask(request)
+        except BrokenToolCall:
+            request = _corrected(first, request, "", fault := "it was a tool call")
+            continue
         try:
             if reply.cut:
                 raise ValueError("it was too long and was cut off")
@@ -136,14 +95,36 @@ async def _decide(
                 check(value)
         except ValueError as error:
             fault = str(error)
-            turns = [
-                *messages,
-                {"role": "assistant", "content": reply.text[:600] or "{}"},
-                {"role": "user", "content": f"That reply cannot be used: {fault}. Reply again, in JSON."},
-            ]
         else:
+            if reply.thought:
+                model.habits.must_think_to_decide = True
             return value, reply
+        if model.thinks and not request.think and _escaped_schema(reply, schema):
+            request = replace(request, think=LEAST)
+        else:
+            request = _corrected(first, request, reply.text, fault)
     raise Stop(
         f"The {role} gave no usable decision in {TRIES} tries: {fault}. "
         "Reword the task, or choose a larger model with --model."
     )
+
+
+def _escaped_schema(reply: Reply, schema: Schema) -> bool:
+    """Some servers hold a thinking model to the schema only once it has thought."""
+    if reply.cut:
+        return not starts_as_json(reply.text)
+    try:
+        read_value(reply.text, schema)
+    except ValueError:
+        return True
+    return False
+
+
+def _corrected(first: Request, last: Request, text: str, fault: str) -> Request:
+    """The next try. It is warmer, and has the model's own penalties, to get out of a loop."""
+    messages = [
+        *first.messages,
+        {"role": "assistant", "content": text[:600] or "{}"},
+        {"role": "user", "content": f"That reply cannot be used: {fault}. Reply again, in JSON."},
+    ]
+    return replace(last, messages=messages, temperature=(last.temperature or 0) + 0.4, options={})

@@ -1,95 +1,48 @@
-"""One model on one server, with the window that every request to it uses."""
+"""One model on one server: what it can do, and what its replies have shown."""
 
-import json
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from typing import Any
-
-import httpx
-from langchain_core.messages import convert_to_messages
-from langchain_ollama import ChatOllama
-from ollama import ResponseError
+from collections.abc import Sequence
+from contextlib import aclosing
 
 from agent_tui_agents.errors import Stop
-from agent_tui_agents.models.server import Description, Server
+from agent_tui_agents.models.effort import Habits
+from agent_tui_agents.models.reply import Reply, ReplyReader
+from agent_tui_agents.models.server.exchange import Description, Request, Runner, ServerFault
 from agent_tui_agents.state import Message
 
 SMALL_BELOW_BILLIONS = 4
-
-
-class _Strict(httpx.AsyncBaseTransport):
-    """Makes overflow an error. Ollama's default drops the oldest messages, and its client cannot say no."""
-
-    def __init__(self, inner: httpx.AsyncBaseTransport) -> None:
-        self.inner = inner
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        body = json.loads(request.content) | {"truncate": False, "shift": False}
-        # The client adds OLLAMA_API_KEY for any host, and that key belongs to Ollama's cloud.
-        headers = {
-            name: value
-            for name, value in request.headers.items()
-            if name != "content-length" and not value.startswith("Bearer ")
-        }
-        return await self.inner.handle_async_request(
-            httpx.Request(
-                request.method, request.url, headers=headers, json=body, extensions=request.extensions
-            )
-        )
-
-
-class _Chat(ChatOllama):
-    async def parts(self, messages: Sequence[Message], **request: Any) -> AsyncGenerator[Any]:
-        """The server's own chunks. LangChain's would turn a JSON file's text into a dict."""
-        params = self._chat_params(convert_to_messages(messages), **request)
-        for sent, message in zip(params["messages"], messages, strict=True):
-            if message["role"] == "tool":
-                sent["tool_name"] = message["name"]
-        stream = await self._async_client.chat(**params)
-        try:
-            async for part in stream:
-                yield part
-        finally:
-            await stream.aclose()  # hanging up is what stops the server
+PING_LIMIT = 512  # enough for a model that thinks first
 
 
 class Model:
-    def __init__(self, server: Server, name: str, about: Description, window: int) -> None:
-        self.server, self.name, self.window = server, name, window
+    def __init__(self, runner: Runner, name: str, about: Description, window: int) -> None:
+        self.runner, self.name, self.about, self.window = runner, name, about, window
         self.small = about.billions < SMALL_BELOW_BILLIONS
         self.calls_tools = "tools" in about.capabilities
         self.thinks = "thinking" in about.capabilities
-        self.must_think_to_decide = False
+        self.habits = Habits()
         self._scale = 1.0
-        self._chat = _Chat(
-            model=name,
-            base_url=server.url,
-            client_kwargs={
-                "trust_env": False,
-                "follow_redirects": False,
-                "timeout": httpx.Timeout(None, connect=5),
-            },
-            sync_client_kwargs={"transport": httpx.BaseTransport()},  # never used
-            async_client_kwargs={"transport": _Strict(server.transport)},
-        )
-
-    def stream(
-        self, messages: Sequence[Message], options: Mapping[str, Any], **request: Any
-    ) -> AsyncGenerator[Any]:
-        return self._chat.parts(messages, options={**options, "num_ctx": self.window}, **request)
 
     async def ping(self, prompt: str) -> str:
         """One short reply, outside any graph."""
-        parts = self.stream(
-            [{"role": "user", "content": prompt}],
-            {"num_predict": 128},
-            reasoning=False if self.thinks else None,
-        )
+        return (await self.ask_once(prompt)).text.strip()
+
+    async def ask_once(self, prompt: str) -> Reply:
+        """With no retries and no events."""
+        request = Request([{"role": "user", "content": prompt}], PING_LIMIT)
+        reader = ReplyReader(request)
         try:
-            return "".join([part.message.content or "" async for part in parts]).strip()
-        except httpx.TransportError as error:
-            raise self.server.unreachable(error) from error
-        except ResponseError as error:
-            raise Stop(f"{self.name} failed: {error.error}. Check the Ollama server's log.") from error
+            async with aclosing(self.runner.chat(request)) as chunks:
+                async for chunk in chunks:
+                    reader.read(chunk)
+        except ServerFault as fault:
+            raise self.failure(fault) from fault
+        reader.finish()
+        return reader.reply
+
+    def failure(self, fault: ServerFault) -> Stop:
+        if fault.kind == "unreachable":
+            return Stop(str(fault))
+        return Stop(f"{self.name} failed: {fault}. Check Ollama's log, then try again.")
 
     def estimate(self, text: str) -> int:
         """Tokens in `text`. There is no tokenizer endpoint, so replies' counts correct a guess."""

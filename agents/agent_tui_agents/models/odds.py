@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 
-from agent_tui_agents.models.continuation import Token
+from agent_tui_agents.models.server.exchange import Token
 
 SHORTEST_BARE_START = 3
 

@@ -1,24 +1,21 @@
 """Chooses the model, server and window for each role."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
-import httpx
 import psutil
 
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.model import Model
-from agent_tui_agents.models.server import Server, is_cloud_name
+from agent_tui_agents.models.server.ollama import Server, is_cloud_name
+from agent_tui_agents.models.server.ollama_runner import OllamaRunner
 from agent_tui_agents.settings.hosts import is_local
 from agent_tui_agents.settings.schema import RoleModel, Settings
 from agent_tui_agents.state import Message
 
 GIB = 2**30
 WINDOW_BY_MEMORY = ((60 * GIB, 32768), (30 * GIB, 16384), (0, 8192))
-# Before this version, a thinking model ignores the reply's schema when thinking is off.
-SCHEMA_WITHOUT_THINKING = [0, 31, 2]
 _assigned: ContextVar[RoleModel | None] = ContextVar("assigned", default=None)
 
 
@@ -50,20 +47,14 @@ class Models:
         name = override.model or self.settings.model
         key = (server.url, name)
         if key not in self._models:
-            self._models[key] = await self._open(server, name or await self._best_installed(server))
+            opened = await self._open(server, name or await self._best_installed(server))
+            self._models.setdefault(key, opened)  # a parallel call may have opened it, and learnt from it
         return self._models[key]
 
     async def warm(self, messages: Sequence[Message]) -> None:
         """Loads the model and has it read `messages` while the user types. A real call reports any fault."""
-        with suppress(Stop, httpx.HTTPError):
-            model = await self.get()
-            request = {
-                "model": model.name,
-                "messages": list(messages),
-                "options": {"num_ctx": model.window, "num_predict": 1},
-                "stream": False,
-            }
-            await model.server.http.post("/api/chat", json=request, timeout=None)
+        with suppress(Stop):
+            await (await self.get()).runner.warm(messages)
 
     async def close(self) -> None:
         for server in self._servers.values():
@@ -76,12 +67,11 @@ class Models:
         if "completion" not in about.capabilities:
             raise Stop(f"{name} cannot chat. Choose another model with --model.")
         memory = psutil.virtual_memory().total if is_local(server.url) else 0
-        wanted = self.settings.num_ctx or next(size for least, size in WINDOW_BY_MEMORY if memory >= least)
-        model = Model(server, name, about, min(wanted, about.window or wanted))
-        if model.thinks:
-            version = [int(part) for part in re.findall(r"\d+", await server.version())]
-            model.must_think_to_decide = version < SCHEMA_WITHOUT_THINKING
-        return model
+        by_memory = next(size for least, size in WINDOW_BY_MEMORY if memory >= least)
+        wanted = self.settings.num_ctx or about.configured_window or by_memory
+        window = min(wanted, about.trained_window or wanted)
+        runner = OllamaRunner(server, name, window, thinks="thinking" in about.capabilities)
+        return Model(runner, name, about, window)
 
     def _refuse_cloud(self, name: str, remote: bool) -> None:
         if remote and not self.settings.allow_cloud:

@@ -40,6 +40,10 @@ def several(item: Schema, least: int, most: int) -> Schema:
     return {"type": "array", "items": item, "minItems": least, "maxItems": most}
 
 
+def starts_as_json(text: str) -> bool:
+    return _JSON_START.match(text.lstrip()) is not None
+
+
 def read_value(text: str, schema: Schema) -> Any:
     """The one value in a reply that fits, even in a code fence or among words. Raises ValueError."""
     if "enum" in schema:

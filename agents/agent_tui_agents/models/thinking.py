@@ -1,6 +1,20 @@
-"""Separates a reply's opening <think> block from its text, however the tags are split across chunks."""
+"""Separates the reasoning at a reply's start from its text, however the tags are split across chunks."""
+
+import re
 
 OPEN, CLOSE = "<think>", "</think>"
+# After a quote or a space, and with more on its line, the tag is being talked about.
+_CLOSING = re.compile(rf"""(?<![`'" ]){CLOSE}|{CLOSE}(?=\n)""")
+
+
+def lone_close(text: str) -> int | None:
+    """Where reasoning ends that has no opening tag, because the template wrote that into the prompt."""
+    for tag in _CLOSING.finditer(text):
+        before = text[: tag.start()]
+        in_code_block = len(re.findall(r"^ *```", before, re.MULTILINE)) % 2 == 1
+        if OPEN not in before and not in_code_block:
+            return tag.start()
+    return None
 
 
 class ThinkSplitter:

@@ -3,14 +3,32 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from agent_tui_agents.settings.hosts import DEFAULT_HOST, full_url
 
 Mode = Literal["none", "ask", "edits", "all"]
+Think = bool | Literal["low", "medium", "high"]
 Name = Annotated[str, AfterValidator(str.strip)]
 Host = Annotated[str, AfterValidator(lambda host: host.strip() and full_url(host))]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+
+
+def _explain_think(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    """A union would report one error for each of its sides."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError('must be true, false, "low", "medium" or "high"') from None
 
 
 class Section(BaseModel):
@@ -88,7 +106,8 @@ class Settings(Section):
     allow_cloud: bool = False
     num_ctx: int = Field(default=0, ge=0)  # 0 chooses from the model and the memory
     native_tools: bool | None = None
-    think: bool = True
+    think: Annotated[Think, AnyCase, WrapValidator(_explain_think)] = True
+    temperature: float | None = Field(default=None, ge=0, le=2)  # unset leaves the model's own
     parallel: int = Field(default=1, ge=1, le=32)
     approve: Annotated[Mode, AnyCase] = "ask"
     max_steps: int = Field(default=300, ge=1)

@@ -4,7 +4,7 @@ import pytest
 from langgraph.graph import START, StateGraph
 
 from agent_tui_agents.harness import Harness
-from agent_tui_agents.models import chat
+from agent_tui_agents.models import asking
 from agent_tui_agents.settings.schema import Settings
 
 
@@ -35,7 +35,7 @@ class Node:
 
 @pytest.fixture
 async def node(ollama, workspace, monkeypatch):
-    monkeypatch.setattr(chat, "BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(asking, "BACKOFF_SECONDS", 0)
     node = Node(Settings(workspace=workspace, host=ollama.url, model="tiny"))
     async with node.harness.cleanup:
         yield node

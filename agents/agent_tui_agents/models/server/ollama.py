@@ -1,23 +1,17 @@
 """What an Ollama server says about itself and its models."""
 
 import re
-from dataclasses import dataclass
+import time
+from datetime import datetime
 from typing import Any
 
 import httpx
 
 from agent_tui_agents.errors import Stop
+from agent_tui_agents.models.server.exchange import Description
 from agent_tui_agents.records import ModelRow
 
 _BILLIONS = {"K": 1e-6, "M": 1e-3, "B": 1.0, "T": 1e3}
-
-
-@dataclass(frozen=True)
-class Description:
-    capabilities: frozenset[str]
-    window: int  # the length it was trained for; 0 when the server does not say
-    billions: float
-    remote: bool
 
 
 def is_cloud_name(name: str) -> bool:
@@ -61,17 +55,25 @@ class Server:
             for model in (await self._ask("/api/tags")).get("models") or []
         ]
 
-    async def is_loaded(self, name: str) -> bool:
-        running = (await self._ask("/api/ps")).get("models") or []
-        return any(model["name"].lower() in (name.lower(), f"{name.lower()}:latest") for model in running)
+    async def seconds_until_unload(self, name: str) -> float | None:
+        """None if the model is not loaded, and 0 if the server does not say."""
+        for model in (await self._ask("/api/ps")).get("models") or []:
+            if model["name"].lower() in (name.lower(), f"{name.lower()}:latest"):
+                try:
+                    return datetime.fromisoformat(model["expires_at"]).timestamp() - time.time()
+                except (KeyError, TypeError, ValueError):
+                    return 0
+        return None
 
     async def describe(self, name: str) -> Description:
         shown = await self._ask("/api/show", name)
         info = shown.get("model_info") or {}
         size = re.fullmatch(r"([\d.]+)([KMBT])", shown.get("details", {}).get("parameter_size", ""))
+        num_ctx = re.search(r"^num_ctx +(\d[\d.]*(?:e\+\d+)?)$", shown.get("parameters") or "", re.MULTILINE)
         return Description(
             capabilities=frozenset(shown.get("capabilities") or ["completion"]),
-            window=info.get(f"{info.get('general.architecture')}.context_length", 0),
+            trained_window=info.get(f"{info.get('general.architecture')}.context_length", 0),
+            configured_window=int(float(num_ctx[1])) if num_ctx else 0,
             billions=float(size[1]) * _BILLIONS[size[2]] if size else 0,
             remote=bool(shown.get("remote_host")),
         )

@@ -1,0 +1,63 @@
+"""Streams an Ollama chat through langchain-ollama, putting back what the library leaves out."""
+
+import json
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from typing import Any
+
+import httpx
+from langchain_core.messages import convert_to_messages
+from langchain_ollama import ChatOllama
+
+from agent_tui_agents.state import Message
+
+# Ollama's default is to drop the oldest text in silence. These make overflow an error.
+STRICT = {"truncate": False, "shift": False}
+NO_READ_LIMIT = httpx.Timeout(None, connect=5)
+
+
+class _StrictTransport(httpx.AsyncBaseTransport):
+    """Adds `STRICT`, which the client library has no way to send."""
+
+    def __init__(self, inner: httpx.AsyncBaseTransport) -> None:
+        self.inner = inner
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        body = json.loads(request.content) | STRICT
+        # The client adds OLLAMA_API_KEY for any host, and that key belongs to Ollama's cloud.
+        headers = {
+            name: value
+            for name, value in request.headers.items()
+            if name != "content-length" and not value.startswith("Bearer ")
+        }
+        return await self.inner.handle_async_request(
+            httpx.Request(
+                request.method, request.url, headers=headers, json=body, extensions=request.extensions
+            )
+        )
+
+
+class ChatClient(ChatOllama):
+    async def parts(self, messages: Sequence[Message], fields: Mapping[str, Any]) -> AsyncGenerator[Any]:
+        """The server's own chunks. LangChain's would turn a JSON file's text into a dict."""
+        params = self._chat_params(convert_to_messages(messages)) | dict(fields)
+        for sent, message in zip(params["messages"], messages, strict=True):
+            if message["role"] == "tool":
+                sent["tool_name"] = message["name"]
+            if message.get("thinking"):
+                sent["thinking"] = message["thinking"]
+        stream = await self._async_client.chat(**params)
+        try:
+            async for part in stream:
+                yield part
+        finally:
+            await stream.aclose()  # hanging up is what stops the server
+
+
+def open_client(url: str, transport: httpx.AsyncBaseTransport, model: str) -> ChatClient:
+    return ChatClient(
+        model=model,
+        base_url=url,
+        client_kwargs={"trust_env": False, "follow_redirects": False, "timeout": NO_READ_LIMIT},
+        sync_client_kwargs={"transport": httpx.BaseTransport()},  # never used
+        async_client_kwargs={"transport": _StrictTransport(transport)},
+    )
