@@ -1,4 +1,4 @@
-"""`agent-tui doctor`: the server, the model, a timed ping and the settings in force."""
+"""`agent-tui doctor`: the server, the model, timed trials of it, and the settings in force."""
 
 import asyncio
 import json
@@ -8,17 +8,18 @@ from collections.abc import Awaitable
 from typing import Any
 
 from agent_tui.cli.arguments import launch_of
+from agent_tui.cli.commands import model_trials
 from agent_tui.cli.local_server import prepare
 from agent_tui.cli.terminal import UNTRUSTED, Exit, result, result_json, table
 from agent_tui_agents.backends.sandbox import bubblewrap
 from agent_tui_agents.errors import Stop
-from agent_tui_agents.models.pool import Models
 from agent_tui_agents.settings.folders import data_dir
 from agent_tui_agents.settings.hosts import is_local, public
 from agent_tui_agents.settings.layers import user_file
 from agent_tui_agents.settings.load import Loaded, flatten, load_settings
 
 GLYPHS = {"ok": "✓", "warning": "!", "failed": "✗"}
+TRIALS = {"decision": model_trials.decision, "tool": model_trials.tool_call, "edit": model_trials.edit}
 
 
 def main(args: Namespace) -> int:
@@ -44,17 +45,16 @@ def main(args: Namespace) -> int:
 class Doctor:
     def __init__(self, loaded: Loaded, live: bool) -> None:
         self.loaded, self.live = loaded, live
-        self.models = Models(loaded.settings)
+        self.harness = model_trials.trial_harness(loaded.settings)
+        self.models = self.harness.models
         self.checks: list[dict[str, str]] = []
 
     async def examine(self) -> None:
-        try:
+        async with self.harness.cleanup:
             if await self._check("server", self._server()) and await self._check("model", self._model()):
-                await self._check("ping", self._ping())
+                await self._try_model()
             for role in self.loaded.settings.roles:
                 await self._check(f"role {role}", self._model(role))
-        finally:
-            await self.models.close()
         if not self.loaded.settings.commands.sandbox:
             self._record("sandbox", "warning", "switched off in the settings")
         elif bubblewrap():
@@ -65,6 +65,21 @@ class Doctor:
             )
         if self.loaded.untrusted:
             self._record("project", "warning", UNTRUSTED)
+
+    async def _try_model(self) -> None:
+        """A model that answers at all can be used, so a miss after the ping is only a warning."""
+        if await self._trial("ping", model_trials.ping, on_miss="failed"):
+            for name, trial in TRIALS.items():
+                await self._trial(name, trial, on_miss="warning")
+
+    async def _trial(self, name: str, trial: model_trials.Trial, on_miss: str) -> bool:
+        start = time.monotonic()
+        try:
+            status, detail = "ok", await model_trials.run_trial(self.harness, trial)
+        except (model_trials.Miss, Stop) as error:
+            status, detail = on_miss, str(error)
+        self._record(name, status, f"{time.monotonic() - start:.1f} s: {detail}")
+        return status == "ok"
 
     async def _check(self, name: str, check: Awaitable[str]) -> bool:
         try:
@@ -86,13 +101,8 @@ class Doctor:
 
     async def _model(self, role: str = "") -> str:
         model = await self.models.get(role)
-        abilities = ", ".join(sorted((await model.server.describe(model.name)).capabilities))
+        abilities = ", ".join(sorted(model.about.capabilities))
         return f"{model.name}, with a window of {model.window:,} tokens ({abilities})"
-
-    async def _ping(self) -> str:
-        start = time.monotonic()
-        reply = await (await self.models.get()).ping("Reply with one word: ready")
-        return f"answered in {time.monotonic() - start:.1f} s: {reply[:60]!r}"
 
 
 def _settings(loaded: Loaded) -> dict[str, dict[str, Any]]:
