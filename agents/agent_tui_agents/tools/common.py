@@ -14,7 +14,7 @@ from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Result
 
-PARTLY = "partly:"  # marks a hash in `seen` when the agent has not read to the end
+PARTLY = "partly:"  # in `seen`, before a hash and the lines read so far: "partly:5d41:0-40,90-95"
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,24 @@ class Target:
     def seen(self) -> str:
         return str(self.caller.state.get("seen", {}).get(self.name, ""))
 
+    def unread(self, document: Document) -> list[int]:
+        """The lines of this version, counted from 0, that the agent has not been shown."""
+        if self.seen == document.hash:
+            return []
+        lines = set(range(len(lines_of(document))))
+        if self.seen.startswith(PARTLY + document.hash):
+            for start, end in re.findall(r"(\d+)-(\d+)", self.seen):
+                lines.difference_update(range(int(start), int(end)))
+        return sorted(lines)
+
+    def seen_after(self, document: Document, shown: Sequence[range]) -> str:
+        """Its entry in `seen` once these lines have been shown too."""
+        if not set(self.unread(document)).difference(*shown):
+            return document.hash
+        mark = f"{PARTLY}{document.hash}:"
+        earlier = self.seen.removeprefix(mark).split(",") if self.seen.startswith(mark) else []
+        return mark + ",".join(dict.fromkeys([*earlier, *(f"{part.start}-{part.stop}" for part in shown)]))
+
     def exists(self) -> bool:
         return os.path.exists(self.path) if self.path else self.name in scratch_files(self.caller)
 
@@ -50,6 +68,10 @@ class Target:
         if self.path.is_dir():
             raise ToolError(f"{self.name} is a folder. Use ls to see its files.")
         return Document.read(self.path, self.name)
+
+
+def lines_of(document: Document) -> list[str]:
+    return document.text.removesuffix("\n").split("\n")
 
 
 def scratch_files(caller: Caller) -> dict[str, str]:

@@ -52,10 +52,13 @@ def plan_write(args: Args, caller: Caller) -> list[Change]:
         raise ToolError("Give a file's path. Its folders are created for you.")
     target = locate(args["path"], caller, write=True)
     before = target.read() if target.exists() else None
-    if target.path and before and before.data and target.seen != before.hash:
-        if target.seen == PARTLY + before.hash:
+    if before and before.text.strip() and not args["content"].strip():
+        raise ToolError(f"The content is empty, which would erase {target.name}. Give the whole new text.")
+    if target.path and before and before.data and (unread := target.unread(before)):
+        if target.seen.startswith(PARTLY + before.hash):
             raise ToolError(
-                f"You have read only part of {target.name}. Use edit_file, or read the rest first."
+                f"You have read only part of {target.name}. "
+                f"Use edit_file, or first read the rest, from offset={unread[0] + 1}."
             )
         state = "has changed since you read it" if target.seen else "already exists"
         raise ToolError(f"{target.name} {state}. Read it with read_file before you replace it.")
@@ -138,13 +141,14 @@ def editor(
     params: Mapping[str, Param],
     plan: Callable[[Args, Caller], list[Change]],
     editable: str = "",
+    whole: bool = True,
 ) -> Tool:
     return Tool(
         name,
         description,
         params,
         lambda args, caller: show(plan(args, caller), editable),
-        threaded(lambda args, caller: apply(plan(args, caller), whole=plan is not plan_edit)),
+        threaded(lambda args, caller: apply(plan(args, caller), whole)),
     )
 
 
@@ -162,6 +166,7 @@ TOOLS = [
         {"path": Param(is_file=True), "old": Param(long=True), "new": Param(long=True)},
         plan_edit,
         "new",
+        whole=False,
     ),
 ]
 

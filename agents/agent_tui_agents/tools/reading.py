@@ -2,16 +2,19 @@
 
 import os
 import re
+from difflib import SequenceMatcher
 
+from agent_tui_agents.backends.definitions import definitions, is_code
 from agent_tui_agents.backends.listing import GENERATED, is_utf8
+from agent_tui_agents.backends.text import Document
 from agent_tui_agents.backends.workspace import is_secret
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
 from agent_tui_agents.tools.common import (
-    PARTLY,
     Target,
     fitting,
+    lines_of,
     listed,
     locate,
     reading,
@@ -67,27 +70,66 @@ def read_file(args: Args, caller: Caller) -> Result:
     document, name = target.read(), target.name
     if not document.text:
         return {"text": f"{name} is empty.", "summary": "empty", "seen": {name: document.hash}}
-    lines = document.text.removesuffix("\n").split("\n")
-    if first > len(lines):
-        raise ToolError(f"{name} has only {plural(len(lines), 'line')}. Use a smaller offset.")
-    start = max(len(lines) + first, 0) if first < 0 else max(first - 1, 0)
-    limit = args["limit"] if args.get("limit", 0) > 0 else len(lines)
+    lines = lines_of(document)
+    # Models also fill `name` with the file's own name, or give one for a file that defines nothing.
+    wanted = args.get("name", "").strip()
+    by_name = wanted not in ("", name, os.path.basename(name)) and is_code(name)
+    spans = (
+        named_spans(document, wanted)
+        if by_name
+        else [page_span(name, len(lines), first, args.get("limit", 0))]
+    )
+
     room = max(caller.room - len(name), 300)
-    page = fitting(lines[start : start + limit], room)
-    end, body, notes = start + len(page), "\n".join(page), []
-    if len(body) > room - 150:
-        body = body[: room - 200]
-        notes.append(f"[Line {end} is cut. Use grep to look inside it.]")
-    if end < len(lines):
-        notes.append(f"[For more, read with offset={end + 1}.]")
-    whole = not notes or target.seen == document.hash
-    summary = plural(end, "line") if len(page) == len(lines) else f"lines {start + 1}-{end} of {len(lines)}"
+    parts, summaries, sources, shown = [], [], {}, []
+    for number, span in enumerate(spans):
+        if number and room < 300:
+            offsets = ", ".join(str(later.start + 1) for later in spans[number : number + 10])
+            parts.append(f"[Also defined at offset {offsets}.]")
+            break
+        page = fitting(lines[span.start : span.stop], room)
+        start, end, body = span.start, span.start + len(page), "\n".join(page)
+        notes = []
+        if len(body) > room - 150:
+            body = body[: room - 200]
+            notes.append(f"[Line {end} is cut. Use grep to look inside it.]")
+        else:
+            shown.append(range(start, end))
+        if by_name and end < span.stop:
+            notes.append(f"[For more, read with offset={end + 1} and no name.]")
+        elif not by_name and end < len(lines):
+            notes.append(f"[For more, read with offset={end + 1}.]")
+        is_all = len(page) == len(lines)
+        summaries.append(plural(end, "line") if is_all else f"lines {start + 1}-{end} of {len(lines)}")
+        parts.append("\n".join([f"{name}, {summaries[-1]}:", body, *notes]))
+        sources[f"{name}:{start + 1}"] = body
+        room -= len(parts[-1]) + 2
     return {
-        "text": "\n".join([f"{name}, {summary}:", body, *notes]),
-        "summary": summary,
-        "seen": {name: document.hash if whole else PARTLY + document.hash},
-        "sources": {f"{name}:{start + 1}": body},
+        "text": "\n\n".join(parts),
+        "summary": summaries[0] if len(summaries) == 1 else plural(len(summaries), "definition"),
+        "seen": {name: target.seen_after(document, shown)},
+        "sources": sources,
     }
+
+
+def page_span(name: str, length: int, first: int, limit: int) -> range:
+    if first > length:
+        raise ToolError(f"{name} has only {plural(length, 'line')}. Use a smaller offset.")
+    start = max(length + first, 0) if first < 0 else max(first - 1, 0)
+    return range(start, start + limit if limit > 0 else length)
+
+
+def named_spans(document: Document, wanted: str) -> list[range]:
+    """The lines of each definition that is called `put` or `Shelf.put`."""
+    wanted = wanted.removesuffix("()").replace("::", ".")
+    defined = definitions(document.name, document.text)
+    spans = [range(found.start, found.end) for found in defined if wanted in (found.name, found.title)]
+    if spans:
+        return list(dict.fromkeys(spans))
+    titles = {found.title: found.title if "." in wanted else found.name for found in defined}
+    nearest = sorted(titles, key=lambda title: -SequenceMatcher(None, wanted, titles[title]).ratio())[:5]
+    advice = f"The nearest names are {', '.join(nearest)}." if nearest else "Read it with no name."
+    raise ToolError(f"{document.name} does not define {wanted}. {advice}")
 
 
 TOOLS = [
@@ -98,7 +140,8 @@ TOOLS = [
         {
             "path": Param(is_file=True),
             "offset": Param("integer", "first line", required=False),
-            "limit": Param("integer", "number of lines", required=False),
+            "limit": Param("integer", "line count", required=False),
+            "name": Param(description="one function or class", required=False),
         },
         prepare_read,
         threaded(read_file),

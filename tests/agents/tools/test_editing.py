@@ -85,3 +85,40 @@ async def test_several_files_change_together_or_not_at_all(agent, workspace):
     assert read_tree(workspace) == {"a": b"1\r\n", "b": b"2\n"}
     await agent.use("change_files", changes=changes, base=base | {"b": content_hash(b"2\n")})
     assert read_tree(workspace) == {"a": b"x\r\n", "b": b"y\n", "d": None, "d/c": b"z"}
+
+
+@pytest.mark.parametrize(
+    ("reads", "unread"),
+    [([{"offset": -3}], 1), ([{"limit": 2}, {"offset": 4}], 3), ([{"name": "a"}, {"name": "e"}], 2)],
+)
+async def test_overwriting_is_refused_until_every_line_was_read(agent, workspace, reads, unread):
+    write_files(workspace, {"a.py": "a = 1\nb = 2\nc = 3\nd = 4\ne = 5\n"})
+    for read in reads:
+        await agent.use("read_file", path="a.py", **read)
+    with pytest.raises(ToolError, match=f"only part .* offset={unread}"):
+        await agent.use("write_file", path="a.py", content="new\n")
+    for offset in (1, 3):
+        await agent.use("read_file", path="a.py", offset=offset, limit=2)
+    await agent.use("write_file", path="a.py", content="new\n")
+    assert read_tree(workspace) == {"a.py": b"new\n"}
+
+
+async def test_pages_of_an_older_version_and_a_cut_line_do_not_count_as_read(agent, workspace):
+    write_files(workspace, {"a": "1\n2\n", "wide": "x" * 9000})
+    await agent.use("read_file", path="a", limit=1)
+    write_files(workspace, {"a": "mine\n2\n"})
+    await agent.use("read_file", path="a", offset=2)
+    await agent.use("read_file", path="wide")
+    for path in ("a", "wide"):
+        with pytest.raises(ToolError, match="only part"):
+            await agent.use("write_file", path=path, content="new\n")
+
+
+@pytest.mark.parametrize("content", ["", " \n"])
+async def test_empty_content_makes_a_new_file_but_never_erases_one(agent, workspace, content):
+    write_files(workspace, {"a": "1\n"})
+    await agent.use("read_file", path="a")
+    with pytest.raises(ToolError, match="would erase a"):
+        await agent.use("write_file", path="a", content=content)
+    await agent.use("write_file", path="b", content=content)
+    assert read_tree(workspace) == {"a": b"1\n", "b": content.encode()}

@@ -70,3 +70,28 @@ async def test_ls_gives_paths_that_can_be_copied(agent, workspace):
     write_files(workspace, dict.fromkeys(["s/a.py", "s/d/b.py", ".git/x", ".hidden"], ""))
     assert await agent.text("ls") == "s/\n.hidden"
     assert await agent.text("ls", path="s") == "s/a.py\ns/d/"
+
+
+SHELF = "class Shelf:\n    @logged\n    def put(self):\n        pass\n\n\ndef put():\n    pass\n"
+
+
+async def test_a_name_gives_each_definition_of_it_whole(agent, workspace):
+    write_files(workspace, {"a.py": SHELF})
+    method = "    @logged\n    def put(self):\n        pass"
+    assert await agent.text("read_file", path="a.py", name="Shelf.put") == f"a.py, lines 2-4 of 8:\n{method}"
+    both = await agent.use("read_file", path="a.py", name="put()", offset=1, limit=1)
+    assert both["sources"] == {"a.py:2": method, "a.py:7": "def put():\n    pass"}
+    with pytest.raises(ToolError, match=r"does not define shelve\. The nearest names are Shelf, "):
+        await agent.use("read_file", path="a.py", name="shelve")
+
+
+@pytest.mark.parametrize(("path", "name"), [("a.py", ""), ("a.py", "a.py"), ("a.md", "put")])
+async def test_a_name_that_cannot_mean_a_definition_is_ignored(agent, workspace, path, name):
+    write_files(workspace, {path: SHELF})
+    assert (await agent.use("read_file", path=path, name=name))["summary"] == "8 lines"
+
+
+async def test_definitions_that_exceed_the_room_say_where_to_go_on(agent, workspace):
+    write_files(workspace, {"a.py": ("def f():\n" + "    step()\n" * 200) * 2})
+    text = await agent.text("read_file", path="a.py", name="f")
+    assert len(text) <= agent.caller.room and "and no name" in text and "at offset 202" in text
