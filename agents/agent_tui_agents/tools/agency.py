@@ -15,20 +15,30 @@ from agent_tui_agents.harness import Harness, emit
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
 
 _TODO = re.compile(r"\s*(?:[-*]|\d+[.)])?\s*(?:\[(.?)\])?\s*(.*)")
+_TEXT_KEYS = ("text", "content", "task", "title", "todo", "description")
+_DONE = ("x", "[x]", "done", "complete", "completed", "finished")
+_DOING = (">", "[>]", "doing", "inprogress", "current", "active")
 
 
 def _harmless(args: Args, caller: Caller) -> Action:
     return Action(effect="read", title="organise its work")
 
 
+def _todo(given: object) -> Todo:
+    """From a line such as "[x] Read it", or from the object that some models send instead."""
+    fields = given if isinstance(given, dict) else {"text": "" if given is None else str(given)}
+    texts = [fields.get(key) for key in _TEXT_KEYS]
+    texts += [value for key, value in fields.items() if key not in ("id", "status", "state")]
+    line = next((text for text in texts if isinstance(text, str) and text.strip()), "")
+    mark, text = _TODO.findall(line)[0]
+    status = re.sub(r"[ _-]", "", str(fields.get("status") or fields.get("state") or mark).lower())
+    if status in _DONE or fields.get("done") is True or fields.get("completed") is True:
+        return Todo(text=text, status="done")
+    return Todo(text=text, status="doing" if status in _DOING or mark.strip() else "pending")
+
+
 async def _write_todos(args: Args, caller: Caller) -> Result:
-    items = []
-    for line in args["todos"]:
-        if (match := _TODO.match(str(line))) and match[2]:
-            mark = (match[1] or "").strip().lower()
-            items.append(
-                Todo(text=match[2], status="done" if mark == "x" else "doing" if mark else "pending")
-            )
+    items = [todo for todo in map(_todo, args["todos"]) if todo["text"]]
     emit(Todos(type="todos", role=caller.role, items=items))
     tally = f"{sum(item['status'] == 'done' for item in items)} of {len(items)} done"
     return Result(text=f"Saved: {tally}.", summary=tally, update={"todos": items})
