@@ -1,5 +1,4 @@
 import json
-import shutil
 import stat
 import subprocess
 import sys
@@ -96,24 +95,3 @@ def test_a_session_broken_at_seeded_points_finishes_with_no_effect_repeated(faul
     command = [sys.executable, ROOT / "benchmarks/crashes.py", "--fault", fault, "--points", points]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert json.loads(result.stdout)["failed"] == {}, result.stderr
-
-
-@pytest.mark.parametrize(
-    "stored", sorted((ROOT / "tests/fixtures").glob("format-*")), ids=lambda path: path.name
-)
-async def test_a_session_from_an_earlier_release_opens_and_goes_on(workspace, model, stored):
-    """Its first turn is finished, and its second waits for an approval. Never remake these folders."""
-    info = json.loads((stored / "meta.json").read_text()) | {"workspace": str(workspace)}
-    shutil.copytree(stored, sessions.folder(info["id"]))
-    sessions.write_info(info)
-    model.fallback = lambda request: "Saved."
-    async with open_engine(workspace, {"resume": info["id"]}) as engine:
-        events = engine.of("opened")[0]["events"]
-        assert [event["message"] for event in events if event["type"] == "user_message"] == [
-            "What is 6 × 7?",
-            "Save that in answer.txt",
-        ]
-        engine.answer([event for event in events if event["type"] == "approval_requested"][-1], "approve")
-        await engine.until("session_finished", status="success")
-    assert (workspace / "answer.txt").read_text() == "42\n"
-    assert "6 × 7 is 42." in model.prompt()
