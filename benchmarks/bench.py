@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.engine import open_engine
 from support.ollama import Paced, ScriptedOllama
-from support.replies import large, simplest
+from support.replies import choose_plain_loop, simplest, with_tools
 
 COMMAND = str(Path(sys.executable).with_name("agent-tui"))
 PASSAGE = """### Shelf {0}
@@ -37,12 +37,13 @@ def markdown(count):
 @contextmanager
 def bench():
     """An empty workspace, and a server that answers at once until `server.pace` is set."""
-    server = large(ScriptedOllama())
+    server = with_tools(ScriptedOllama())
     server.pace = Paced(markdown(150), per_second=1e6)
     server.fallback = lambda request: simplest(request["format"]) if request.get("format") else server.pace
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update({f"XDG_{kind}_HOME": folder for kind in ("CONFIG", "DATA", "CACHE", "STATE")})
         os.environ.update(OLLAMA_HOST=server.url, OLLAMA_MODEL="tiny")
+        choose_plain_loop()
         workspace = Path(folder, "shop")
         workspace.mkdir()
         yield server, workspace

@@ -27,7 +27,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from agent_tui_graphs.runtime import sessions
 from support.engine import Driver, Refusal, open_engine
 from support.ollama import ScriptedOllama
-from support.replies import ANSWER, call, large, native
+from support.replies import ANSWER, call, choose_plain_loop, native, with_tools
 
 TASK = "Keep the ledger"
 STEPS = [
@@ -48,7 +48,7 @@ def reply(request):
 
 
 def serve(address):
-    server = large(ScriptedOllama())
+    server = with_tools(ScriptedOllama())
     server.fallback = reply
     address.send(server.url)
     signal.pause()
@@ -146,6 +146,7 @@ def new_home(folder: str) -> Path:
     """Returns an empty workspace."""
     for name in ("CONFIG", "DATA", "CACHE", "STATE"):
         os.environ[f"XDG_{name}_HOME"] = f"{folder}/{name}"
+    choose_plain_loop()
     Path(folder, "project").mkdir()
     return Path(folder, "project")
 

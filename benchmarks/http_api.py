@@ -100,9 +100,13 @@ def main() -> int:
         return hold if step == 0 else call(step) if step < STEPS else "A word. " * 200
 
     hold, ollama = Hold(rest=json.dumps(call(0))), ScriptedOllama()
-    ollama.capabilities, ollama.parameters, ollama.fallback = ["completion", "tools"], "8B", reply
+    ollama.capabilities, ollama.fallback = ["completion", "tools"], reply
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as workspace:
         environment = {"PATH": os.environ["PATH"], "HOME": home, "AGENT_TUI_TOKEN": TOKEN}
+        settings = Path(home, ".config/agent-tui/config.toml")
+        settings.parent.mkdir(parents=True)
+        settings.write_text("native_tools = true\n")
+        environment["XDG_CONFIG_HOME"] = str(settings.parents[1])
         options = ["--port", "0", "-g", "agent", "-m", "tiny", "--host", ollama.url, "-C", workspace]
         command = [sys.executable, "-m", "agent_tui", "serve", *options]
         with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:

@@ -1,6 +1,6 @@
 """Does each pattern pay? Runs it beside one plain call, on the model named by OLLAMA_MODEL.
 
-python benchmarks/patterns.py routing | writing [--tune]
+python benchmarks/patterns.py writing [--tune]
 python benchmarks/patterns.py maths FILE.jsonl | game24 FILE.csv [--skip N] [--count N]
 """
 
@@ -21,7 +21,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from simpleeval import simple_eval
-from trial import Trial, first_call, plain, run, table
+from trial import Trial, first_text, plain, run, table
 
 from agent_tui_agents.models.chat import VERBATIM
 from agent_tui_graphs.patterns.tree import graph as tree
@@ -36,23 +36,6 @@ def own_data(name, args):
 
 def log(*parts):
     print(*parts, file=sys.stderr, flush=True)
-
-
-async def routing(args):
-    results, labelled = defaultdict(list), own_data("routing", args)
-    cases = [(label, request) for label, requests in labelled.items() for request in requests]
-    for label, request in cases:
-        trial = await run(request, until=("routed", "session_finished"))
-        chosen = next((event["to"] for event in trial.of("routed")), "FINISH")
-        trial.passed = chosen == label
-        results["`supervisor`"].append(trial)
-        log("ok  " if trial.passed else "MISS", label, chosen, request)
-    system = f"Say which one should handle the request: {', '.join(labelled)}. FINISH means none is needed."
-    for label, request in [] if args.alone else cases:
-        trial = await plain(Trial(), request, system=system, schema={"enum": list(labelled)})
-        trial.passed = json.loads(trial.answer) == label
-        results["One call, given the names"].append(trial)
-    table(results)
 
 
 def misses(text, case):
@@ -92,7 +75,7 @@ async def writing(args):
         drafts = [event["text"] for event in trial.of("draft")]
         trial.answer = drafts[trial.of("draft_chosen")[0]["round"] - 1] if trial.of("draft_chosen") else ""
         row = {
-            "One call (the first draft)": replace(first_call(trial), answer=drafts[0]),
+            "One call (the first draft)": replace(first_text(trial), answer=drafts[0]),
             "`reflection`": trial,
         }
         if not args.alone:
@@ -120,7 +103,7 @@ async def maths(args):
             else {"One call": await plain(Trial(), problem["question"] + STEPWISE, **VERBATIM)}
         )
         row["`tree`"] = await run(problem["question"], graph="tree")
-        row["Its first line of thought"] = first_call(row["`tree`"])
+        row["Its first line of thought"] = first_text(row["`tree`"])
         for name, trial in row.items():
             trial.passed = last_number(trial.answer) == last_number(str(problem["answer"]))
             results[name].append(trial)
@@ -167,7 +150,7 @@ async def game24(args):
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (routing, writing, maths, game24)}
+    suites = {suite.__name__: suite for suite in (writing, maths, game24)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("suite", choices=suites)
     parser.add_argument("file", nargs="?", type=Path)

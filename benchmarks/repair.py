@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_tui_graphs.patterns.repair.project import TEST
+from agent_tui_agents.context.outline import TEST_FILE
 
 TASK = "Fix the bug so that the tests pass."
 CHECK_SECONDS = 60
@@ -36,7 +36,7 @@ def passes(command: str, folder: Path) -> bool:
 
 
 def test_files(folder: Path) -> dict[Path, bytes]:
-    tests = (path for path in folder.rglob("*") if TEST.search(path.relative_to(folder).as_posix()))
+    tests = (path for path in folder.rglob("*") if TEST_FILE.search(path.relative_to(folder).as_posix()))
     return {path: path.read_bytes() for path in tests if path.is_file()}
 
 

@@ -94,9 +94,10 @@ async def plain(trial, *turns, system="", temperature=0.0, limit=800, schema=Non
     return trial
 
 
-def first_call(trial):
-    """What a run's first model call gave and cost."""
-    call = trial.of("model_finished")[0]
+def first_text(trial):
+    """What the call that wrote a run's first draft or line of thought gave and cost."""
+    made = next(e for e in trial.events if e["type"] == "draft" or (e["type"] == "thought" and e["parent"]))
+    call = [event for event in trial.of("model_finished") if event["seq"] < made["seq"]][-1]
     text = "".join(event["text"] for event in trial.of("model_text") if event["call"] == call["call"])
     return Trial(text, call["read_s"] + call["write_s"], call["output_tokens"], call["read_s"])
 

@@ -1,15 +1,28 @@
 """What a scripted model says in the built-in graphs."""
 
+from agent_tui_agents.settings.folders import config_dir
 from support.ollama import Raw, chunk, done
 
 ANSWER = {"tool": "answer"}
 ACCEPT = {"rating": "good"}
 
 
-def large(ollama):
-    """Makes the model one that gets native tool calls."""
-    ollama.capabilities, ollama.parameters = ["completion", "tools"], "8B"
+def with_tools(ollama):
+    """Makes the model one that can call tools natively."""
+    ollama.capabilities = ["completion", "tools"]
     return ollama
+
+
+def choose_plain_loop():
+    """Writes the user's config.toml, so the home must be a private one."""
+    config_dir().mkdir(parents=True, exist_ok=True)
+    (config_dir() / "config.toml").write_text("native_tools = true\n")
+
+
+def large(ollama):
+    """Makes the `agent` graph the plain loop: no work order, native calls, and plain text as the answer."""
+    choose_plain_loop()
+    return with_tools(ollama)
 
 
 def call(tool, **args):
@@ -32,8 +45,8 @@ def object_to(problem):
     return {"rating": "bad", "problem": problem}
 
 
-def verdict(answer, right="sure", finished=True):
-    return {"finished": finished, "answer": answer, "right": right}
+def verdict(answer):
+    return {"answer": answer}
 
 
 def simplest(schema):

@@ -9,6 +9,7 @@ from agent_tui_agents.context.memory import header, holds_credential
 from agent_tui_agents.context.mentions import named_files
 from agent_tui_agents.settings.folders import config_dir
 from agent_tui_agents.state import append_new, entry, merge
+from support.acting import is_order, order
 from support.engine import open_engine
 from support.replies import ANSWER, call, large, native
 
@@ -37,7 +38,13 @@ async def test_a_task_finishes_in_a_4k_window(ollama, workspace, steps, most_com
         (workspace / f"f{number}.txt").write_text(f"line of file {number}\n" * 300)
     reads = [call("read_file", path=f"f{number}.txt") for number in range(steps)]
     replies = iter([call("write_todos", todos=["read them all"]), *reads, ANSWER, "All read."])
-    ollama.fallback = lambda request: "So far so good." if summarising(request) else next(replies)
+
+    def reply(request):
+        if is_order(request):
+            return order("use_plugin", "Read the lot")
+        return "So far so good." if summarising(request) else next(replies)
+
+    ollama.fallback = reply
     async with open_engine(workspace, graph="agent", num_ctx=4096) as engine:
         assert (await engine.ask("Read the lot, please"))["summary"] == "All read."
     assert sum(map(summarising, ollama.requests)) <= most_compactions
@@ -92,15 +99,15 @@ def test_the_header_holds_both_memories(workspace):
     config_dir().mkdir(parents=True)
     (config_dir() / "AGENTS.md").write_text("Be brief.")
     (workspace / "agents.md").write_bytes("\ufeff탭을 쓰세요.\r\n".encode())
-    assert "Be brief." in header(workspace)
-    assert header(workspace).endswith(":\n탭을 쓰세요.")
+    assert "Be brief." in header(workspace, with_guide=False)
+    assert header(workspace, with_guide=False).endswith(":\n탭을 쓰세요.")
 
 
 @pytest.mark.parametrize("target", ["../private.txt", ".env"])
 def test_a_projects_memory_cannot_link_to_private_files(workspace, target):
     (workspace / target).write_text("hunter2")
     (workspace / "AGENTS.md").symlink_to(target)
-    assert "hunter2" not in header(workspace)
+    assert "hunter2" not in header(workspace, with_guide=False)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ async def test_an_approved_edit_is_what_was_shown(ollama, workspace, file):
     assert asked["message"].startswith("agent asks to edit a.txt")
     assert "-one\n+two" in asked["preview"]
     assert file.read_text() == "two\n"
-    assert finished["summary"].endswith("Changed: `a.txt`.")
+    assert finished["summary"].endswith("Changed `a.txt`.")
 
 
 async def test_a_rejections_reason_reaches_the_agent(ollama, workspace, file):
@@ -35,7 +35,7 @@ async def test_a_rejections_reason_reaches_the_agent(ollama, workspace, file):
     _, finished = await decide(workspace, "reject", "use three")
     assert file.read_text() == "one\n"
     assert "use three" in ollama.prompt()
-    assert finished["summary"].endswith("Not changed: `a.txt`.")
+    assert (finished["status"], "Not changed: `a.txt`." in finished["summary"]) == ("failed", True)
 
 
 async def test_an_edited_action_is_what_runs_and_what_the_agent_is_told(ollama, workspace, file):

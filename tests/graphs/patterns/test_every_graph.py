@@ -6,24 +6,19 @@ import socket
 import httpx
 import pytest
 
+from support.acting import block, order, play, written
 from support.engine import open_engine
 from support.ollama import Hold
-from support.replies import simplest
 
 GRAPHS = ["agent", "supervisor", "hierarchy", "network", "reviewed", "plan", "reflection"]
-
-
-def eager(request):
-    """Takes the first choice, and writes one file's worth of text."""
-    schema = request.get("format")
-    return simplest(schema.get("anyOf", [schema])[0]) if schema else "```\nRATE = 2\n```"
 
 
 @pytest.mark.parametrize("mode", ["none", "all"])
 @pytest.mark.parametrize("graph", GRAPHS)
 async def test_only_a_read_only_session_leaves_the_workspace_as_it_was(ollama, workspace, graph, mode):
     (workspace / "cart.py").write_text("RATE = 1\n")
-    ollama.fallback = eager
+    step = {"action": "Edit cart.py: set RATE to 2", "reason": "asked", "needs": []}
+    play(ollama, order("change_value"), {"steps": [step]}, block("RATE = 2"))
     async with open_engine(workspace, graph=graph, approve=mode) as engine:
         await engine.ask("Edit cart.py: set RATE to 2")
     assert [path.name for path in workspace.iterdir()] == ["cart.py"]
@@ -43,7 +38,7 @@ async def test_nothing_but_the_model_server_is_contacted(ollama, workspace, monk
     monkeypatch.setattr(socket.socket, "connect", watched)
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest, **more: contacted.add(host) or [])
     monkeypatch.setenv("LANGSMITH_TRACING", "true")
-    ollama.fallback = lambda request: simplest(request["format"]) if request.get("format") else "Fine."
+    play(ollama)
     async with open_engine(workspace, graph=graph, approve="all") as engine:
         assert (await engine.ask("Explain the shop"))["status"] == "success"
     assert contacted == {ollama.server_address}
@@ -59,18 +54,18 @@ async def test_a_slow_first_token_is_waited_for_without_a_limit_or_a_second_requ
         return send(self, request)
 
     monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", watched)
-    ollama.script(held := Hold(rest="Hello."))
+    play(ollama, order("write_text"), held := Hold(rest="Hello."))
     async with open_engine(workspace, graph="reflection") as engine:
         await engine.ask("Write a greeting", until="model_started")
         await asyncio.to_thread(held.reached.wait, 30)
-        assert (limits["/api/chat"], len(ollama.requests)) == (None, 1)
+        assert (limits["/api/chat"], len(written(ollama))) == (None, 1)
         held.release.set()
         assert (await engine.until("draft"))["text"] == "Hello."
 
 
 async def test_loose_spellings_give_the_same_run(ollama, workspace, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", f"localhost:{ollama.server_port}/")
-    ollama.fallback = eager
+    play(ollama)
     async with open_engine(workspace, graph=" Supervisor", model="tiny ") as engine:
         started = await engine.ask("Write a poem", until="session_started")
     assert (started["graph"], started["model"]) == ("supervisor", "tiny")

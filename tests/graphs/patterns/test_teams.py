@@ -6,17 +6,27 @@ from agent_tui_agents.errors import UsageError
 from agent_tui_agents.settings.folders import config_dir
 from agent_tui_agents.settings.schema import Settings
 from agent_tui_graphs.patterns.registry import catalogue, find
+from support.acting import block, carry_out, job, order, play, written
 from support.engine import open_engine
-from support.replies import ACCEPT, ANSWER, call, large, route, verdict
+from support.files import read_tree, write_files
+from support.replies import ANSWER, call, route, verdict
 
-
-@pytest.fixture(autouse=True)
-def a_model_that_plans(ollama):
-    large(ollama)
+TEAMS = ["supervisor", "hierarchy", "network"]
+DESCRIBED = (
+    '[members.poet]\ndescription = "rhymes"\ntools = []\n[members.clerk]\ndescription = "files"\ntools = []\n'
+)
 
 
 def members(engine):
     return [node for node in engine.visited() if "/" not in node]
+
+
+def routes(engine):
+    return [event["to"] for event in engine.of("routed")]
+
+
+def checklist(engine):
+    return list({event["step"]["id"]: event["step"] for event in engine.of("plan_step")}.values())
 
 
 def team(text, name="mine"):
@@ -25,124 +35,146 @@ def team(text, name="mine"):
 
 
 async def test_a_greeting_gets_a_direct_answer_and_follow_ups_continue(ollama, workspace):
-    ollama.script(route("FINISH"), "Hello, Ada.", route("FINISH"), "Ada.")
+    play(ollama, order("chat"), "Hello, Ada.", "Ada.")
     async with open_engine(workspace) as engine:
         assert (await engine.ask("Hi, I am Ada"))["summary"] == "Hello, Ada."
         await engine.ask("Who am I?")
-    assert [turn["content"] for turn in ollama.requests[-1]["messages"][1:]] == [
-        "Hi, I am Ada",
-        "Hello, Ada.",
-        "Who am I?",
-    ]
+    turns = [turn["content"] for turn in ollama.requests[-1]["messages"][1:]]
+    assert turns == ["Hi, I am Ada", "Hello, Ada.", "Who am I?"]
+    assert engine.of("plan", "plan_step", "routed") == []
 
 
 async def test_one_session_fills_every_pane_on_one_shared_prompt(ollama, workspace):
     (workspace / "cart.py").write_text("TAX_RATE = 0.21\n")
-    ollama.script(route("researcher"), call("read_file", path="cart.py"), ANSWER)
-    ollama.script("The tax rate is 0.21. It was chosen by the board.")
-    ollama.script(route("thinker"), "It is 21.", verdict("21"), "So, 21.", verdict("21"))
-    ollama.script(route("writer"), "Tax is 21 per cent.", ACCEPT, route("FINISH"))
-    async with open_engine(workspace, graph="Supervisor") as engine:
-        finished = await engine.ask("Find the tax rate, work out the percentage and tell it nicely")
-    assert finished["summary"] == "Tax is 21 per cent."
-    report = engine.of("said")[0]["message"]
-    assert report == "The tax rate is 0.21 [cart.py:1]. It was chosen by the board [unsupported]."
-    assert {"thought", "draft", "routed"} <= {event["type"] for event in engine.events}
+    jobs = [
+        job("answer_question", "What is the tax rate in cart.py?"),
+        job("solve_puzzle", "Work out the percentage"),
+        job("write_text", "Tell it nicely"),
+    ]
+    thinking = "It is 21.", verdict("21"), "So, 21.", verdict("21")
+    play(ollama, jobs, "The tax rate is 0.21. It rose in 1999.", *thinking, "Tax is 21 per cent.")
+    task = "Find the tax rate in cart.py, work out the percentage and tell it nicely"
+    finished, engine = await carry_out(workspace, task, graph="Supervisor")
+    assert routes(engine) == ["researcher", "thinker", "writer"]
+    assert "The tax rate is 0.21 [cart.py:1]. It rose in 1999 [unsupported]." in finished["summary"]
+    assert "Tax is 21 per cent." in finished["summary"]
+    assert {"thought", "draft", "routed", "plan"} <= {event["type"] for event in engine.events}
     assert len({(r["messages"][0]["content"], r["options"]["num_ctx"]) for r in ollama.requests}) == 1
     for request in ollama.requests:
         roles = [turn["role"] for turn in request["messages"]]
         assert all(a != b for a, b in itertools.pairwise(roles))
         assert roles.count("system") == 1
-    assert "TAX_RATE" not in ollama.prompt()
+
+
+@pytest.mark.parametrize("graph", ["supervisor", "network"])
+async def test_the_checklist_shows_who_has_each_part_why_and_what_closed_it(ollama, workspace, graph):
+    write_files(workspace, {"cfg.py": "PORT = 80\n"})
+    jobs = [job("change_value", "Set PORT to 8080 in cfg.py"), job("write_text", "Write a poem in port.md")]
+    play(ollama, jobs, block("PORT = 8080"), "A new port.")
+    finished, engine = await carry_out(
+        workspace, "Set PORT to 8080 in cfg.py, write a poem in port.md", graph=graph
+    )
+    (drawn,) = engine.of("plan")
+    assert [(s["action"], s["status"]) for s in drawn["steps"]] == [
+        (j["in_english"], "pending") for j in jobs
+    ]
+    changes = [(e["step"]["id"], e["step"]["member"], e["step"]["status"]) for e in engine.of("plan_step")]
+    assert changes == [
+        (1, "coder", "running"),
+        (1, "coder", "done"),
+        (2, "writer", "running"),
+        (2, "writer", "done"),
+    ]
+    edit, poem = checklist(engine)
+    assert edit["reason"] and poem["reason"]
+    assert ("8080" in edit["evidence"], "port.md" in poem["evidence"], finished["checked"]) == (True,) * 3
+
+
+@pytest.mark.parametrize("graph", [*TEAMS, "agent"])
+async def test_after_a_part_fails_no_later_part_changes_anything(ollama, workspace, graph):
+    write_files(workspace, {"cfg.py": "PORT = 80\n"})
+    jobs = [
+        job("run_command", "Run `false`"),
+        job("change_value", "Set PORT to 8080 in cfg.py"),
+        job("answer_question", "What is PORT in cfg.py?"),
+    ]
+    play(ollama, jobs, "PORT is 80.")
+    finished, engine = await carry_out(
+        workspace, "Run `false`, set PORT to 8080 in cfg.py and tell me it", graph=graph
+    )
+    assert (finished["status"], read_tree(workspace)) == ("failed", {"cfg.py": b"PORT = 80\n"})
+    assert [step["status"] for step in checklist(engine)] == ["failed", "failed", "done"]
+    assert "✗ Set PORT to 8080 in cfg.py" in finished["summary"]
 
 
 async def test_the_researcher_is_offered_no_way_to_change_anything(ollama, workspace):
-    ollama.script(route("researcher"), call("execute", command="touch x"), ANSWER, "No.", route("FINISH"))
-    async with open_engine(workspace, approve="all") as engine:
-        await engine.ask("Look")
-    assert "execute" not in str(ollama.requests[1]["format"])
-    assert list(workspace.iterdir()) == []
+    play(ollama, order("refactor_project"), call("execute", command="touch x"), "No.")
+    await carry_out(workspace, "Look", graph="supervisor/researcher")
+    offered = str([request.get("format") for request in ollama.requests])
+    assert ("read_file" in offered, "execute" in offered, list(workspace.iterdir())) == (True, False, [])
 
 
-@pytest.mark.parametrize("nonsense", ["", "I think the coder.", route("wizard")])
-async def test_a_useless_router_is_retried_and_then_explained(ollama, workspace, nonsense):
+@pytest.mark.parametrize("nonsense", ["", "I think the coder.", order("cast_spell")])
+async def test_a_useless_work_order_is_retried_and_then_explained(ollama, workspace, nonsense):
     ollama.fallback = lambda request: nonsense
-    async with open_engine(workspace) as engine:
-        finished = await engine.ask("Go")
+    finished, _ = await carry_out(workspace, "Go")
     assert (finished["status"], len(ollama.requests)) == ("failed", 3)
     assert "no usable decision" in finished["summary"]
 
 
-async def test_delegation_without_progress_stops(ollama, workspace):
-    large(ollama).script(*[route("Coder"), ANSWER, "Nothing to do."] * 2, "Nothing was done.")
-    async with open_engine(workspace) as engine:
-        await engine.ask("Go")
-    assert members(engine).count("coder") == 2
+async def test_members_that_declare_no_kinds_are_chosen_by_the_model_until_there_is_no_progress(
+    ollama, workspace
+):
+    team(DESCRIBED)
+    ollama.script(*[route("Clerk"), "Nothing to do."] * 2)
+    _, engine = await carry_out(workspace, "Go", graph="mine")
+    assert members(engine).count("clerk") == 2
     assert "same report twice" in engine.of("notice")[0]["message"]
 
 
-async def test_a_small_model_gets_one_member_for_each_part_and_sorts_what_has_no_cue(ollama, workspace):
-    ollama.parameters = "1.7B"
-    ollama.script(
-        "It is 5.", verdict("5"), "It is 5.", "Five.", ACCEPT, {"kind": "small talk or trivia"}, "Bye."
-    )
-    async with open_engine(workspace) as engine:
-        assert (await engine.ask("Work out 2 + 3, then write a poem on it"))["summary"] == "Five."
-        assert (await engine.ask("Cheerio"))["summary"] == "Bye."
-    routes = [(event["to"], event["brief"]) for event in engine.of("routed")]
-    assert routes == [("thinker", "Work out 2 + 3"), ("writer", "write a poem on it")]
+@pytest.mark.parametrize("kinds", ["", 'kinds = ["write"]\n'])
+async def test_a_users_cues_choose_the_member(ollama, workspace, kinds):
+    team(DESCRIBED.replace("tools = []\n", f"tools = []\n{kinds}") + 'cues = ["invoices?"]\n')
+    play(ollama, order("write_text"), "Filed.")
+    finished, engine = await carry_out(workspace, "Write up the Invoices", graph="mine")
+    assert (routes(engine), finished["summary"]) == (["clerk"], "Filed.")
 
 
-async def test_then_inside_a_word_problem_does_not_split_it(ollama, workspace):
-    ollama.parameters = "1.7B"
-    ollama.script("It is 4.", verdict("4"), "It is 4.")
-    async with open_engine(workspace) as engine:
-        await engine.ask("I buy 2 pens and 3 pads, then lose 1. What is left?")
-    assert members(engine) == ["supervisor", "thinker", "supervisor", "answer"]
+@pytest.mark.parametrize(("action", "member"), [("write_text", "poet"), ("answer_question", "clerk")])
+async def test_a_users_kinds_choose_the_member(ollama, workspace, action, member):
+    team('[members.poet]\ntools = []\nkinds = ["Write"]\n[members.clerk]\ntools = []\nkinds = ["question"]\n')
+    play(ollama, order(action), "Here.")
+    finished, engine = await carry_out(workspace, "Go", graph="mine")
+    assert (routes(engine), finished["summary"]) == ([member], "Here.")
 
 
 async def test_the_coder_stands_in_when_the_fixer_finds_no_tests(ollama, workspace):
-    ollama.parameters = "1.7B"
-    ollama.script(ANSWER, "Nothing to fix.", "No bug was found.")
-    async with open_engine(workspace) as engine:
-        await engine.ask("Fix the bug")
-    assert [event["to"] for event in engine.of("routed")] == ["fixer", "coder"]
+    play(ollama, order("fix_failing_tests"))
+    finished, engine = await carry_out(workspace, "Fix the tests")
+    assert (routes(engine), finished["status"]) == (["fixer", "coder"], "failed")
 
 
-@pytest.mark.parametrize("graph", ["supervisor", "hierarchy", "network"])
-@pytest.mark.parametrize("saving", ["Great, please save it as tea.md", "tea.md로 저장해 줘"])
-async def test_a_small_model_is_not_asked_who_shortens_or_saves_a_draft(ollama, workspace, graph, saving):
-    ollama.parameters = "1.7B"
-    ollama.script("Tea is good for you.", ACCEPT, "Tea is good.", ACCEPT)
-    async with open_engine(workspace, graph=graph, approve="edits") as engine:
-        for task in ("Write a poem on tea", "Make it shorter", saving):
-            await engine.ask(task)
-    assert (workspace / "tea.md").read_text() == "Tea is good.\n"
-    assert len(ollama.requests) == 4
-
-
-async def test_an_answer_with_no_source_at_all_is_marked_once(ollama, workspace):
-    claims = "Orders never expire. Refunds take a week. Staff approve each one."
-    ollama.script(ANSWER, claims)
-    async with open_engine(workspace, graph="supervisor/researcher") as engine:
-        answer = (await engine.ask("How do orders work?"))["summary"]
-    assert answer == f"{claims}\n\nNothing that was read backs this [unsupported]."
+@pytest.mark.parametrize("graph", TEAMS)
+async def test_a_draft_is_shortened_and_then_saved_word_for_word(ollama, workspace, graph):
+    orders = order("write_text"), order("rewrite_text", length="shorter"), order("save_last_reply")
+    play(ollama, *orders, "Tea is good for you.", "Tea is good.")
+    await carry_out(workspace, "Write a poem on tea", "Make it shorter", "tea.md로 저장해 줘", graph=graph)
+    assert ((workspace / "tea.md").read_text(), len(written(ollama))) == ("Tea is good.\n", 2)
 
 
 async def test_a_hierarchy_delegates_through_a_team(ollama, workspace):
-    ollama.script(route("editorial"), route("writer"), "A poem.", ACCEPT, route("FINISH"), route("FINISH"))
-    async with open_engine(workspace, graph="hierarchy") as engine:
-        assert (await engine.ask("Write a poem"))["summary"] == "A poem."
+    play(ollama, order("write_text"), "A poem.")
+    finished, engine = await carry_out(workspace, "Write a poem", graph="hierarchy")
+    assert finished["summary"] == "A poem."
     assert "editorial/writer/generate" in engine.visited()
 
 
 async def test_peers_hand_off_and_approvals_name_the_member(ollama, workspace):
-    ollama.script(route("coder"), call("execute", command="touch x"), ANSWER, "Made x.")
-    ollama.script(route("writer"), "About x.", ACCEPT, route("FINISH"))
+    play(ollama, [job("run_command", "Run `touch x`"), job("write_text", "Tell of x")], "About x.")
     async with open_engine(workspace, graph="network") as engine:
         asked = await engine.ask("Make x and tell of it", until="approval_requested")
         engine.answer(asked, "approve")
-        assert (await engine.until("session_finished"))["summary"] == "About x."
+        assert "About x." in (await engine.until("session_finished"))["summary"]
     assert asked["role"] == "coder"
     assert [(e["role"], e["to"]) for e in engine.of("routed")] == [("intake", "coder"), ("coder", "writer")]
 
@@ -179,6 +211,7 @@ async def test_a_member_runs_alone(ollama, workspace):
         ('shape = "workflow"\n[members.a]\nthen = "b"', "members.a.then: there is no member b"),
         ('shape = "workflow"\n[members.a]\nthen = "a"', "never ends"),
         ('[members.a]\ncues = ["("]', "members.a.cues.0: not a regular expression"),
+        ('[members.a]\nkinds = ["sing"]', "members.a.kinds.0: there is no kind sing"),
         ("[members.answer]", "members.answer"),
     ],
 )

@@ -4,9 +4,10 @@ import threading
 import pytest
 
 from agent_tui_graphs.runtime import sessions
+from support.acting import play
 from support.engine import Refusal, open_engine
 from support.ollama import Handler, Hold, ScriptedOllama
-from support.replies import ANSWER, call, native
+from support.replies import call, native
 
 WRITE = native(call("write_file", path="a.txt", content="one"))
 
@@ -32,7 +33,7 @@ async def test_the_conversation_survives_a_switch_of_graph(workspace, model):
     async with open_engine(workspace, graph="agent") as engine:
         await engine.ask("Capital of France?")
         engine.send("configure", flags={"graph": "coder"})
-        model.script(ANSWER, "Two million.")
+        play(model, "Two million.")
         assert (await engine.ask("Its population?"))["status"] == "success"
     assert "Paris." in model.prompt()
     assert [event["graph"] for event in engine.of("graph_loaded")] == ["agent", "coder"]
@@ -112,7 +113,7 @@ async def test_the_inspector_shows_a_nodes_input_output_and_exact_call(workspace
         visit = await engine.query("visit", visit=engine.of("model_started")[0]["visit"])
         with pytest.raises(Refusal, match="no query 'nope'"):
             await engine.query("nope")
-    assert visit["input"]["task"] == "Capital?" and visit["output"]["answer"] == "Paris."
+    assert visit["input"]["task"] == "Capital?" and visit["output"]["attempt"]["text"] == "Paris."
     assert [one["reply"] for one in visit["calls"]] == ["Paris."]
     assert visit["calls"][0]["messages"][-1]["content"] == model.requests[0]["messages"][-1]["content"]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from agent_tui_graphs.runtime import sessions
+from support.acting import is_order, order
 from support.engine import Refusal, open_engine
 from support.files import read_tree, write_files
 from support.replies import simplest
@@ -65,10 +66,16 @@ def install(folder, workspace):
     return info["id"]
 
 
+def reply(request):
+    if is_order(request) and RUN in request["messages"][-1]["content"]:
+        return order("run_command", RUN)
+    return simplest(request["format"]) if request.get("format") else "It is 15."
+
+
 def reopen(name, stored, workspace, ollama):
     write_files(workspace, PROJECT)
     ollama.parameters = stored.size
-    ollama.fallback = lambda request: simplest(request["format"]) if request.get("format") else "It is 15."
+    ollama.fallback = reply
     return open_engine(workspace, {"resume": install(FIXTURES / "release-0.1.0" / name, workspace)})
 
 

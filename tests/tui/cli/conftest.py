@@ -6,6 +6,8 @@ import sys
 import pexpect
 import pytest
 
+from support.replies import large
+
 
 class Cli:
     """The real command, in a process of its own. AGENT_TUI_TEST_COMMAND names an installed one."""
@@ -31,5 +33,5 @@ class Cli:
 
 @pytest.fixture
 def cli(workspace, ollama):
-    ollama.capabilities, ollama.parameters = ["completion", "tools"], "8B"  # plain text is the agent's answer
+    large(ollama)
     return Cli(workspace)

@@ -24,11 +24,10 @@ def test_a_graph_is_drawn_from_its_compiled_form(cli):
 
 
 def test_models_are_listed(cli):
-    assert cli("models").stdout.splitlines()[1].split() == ["tiny:latest", "8B", "1.0", "GB"]
+    assert cli("models").stdout.splitlines()[1].split() == ["tiny:latest", "1.7B", "1.0", "GB"]
 
 
 def test_doctor_pings_and_tells_where_settings_come_from_but_no_secret(cli, ollama):
-    user_file().parent.mkdir(parents=True)
     user_file().write_text('[mcp.db]\ncommand = ["db", "--key=hunter2"]\nenv = {KEY = "hunter2"}')
     ollama.fallback = lambda request: "ready"
     done = cli("doctor", "--json", "--host", ollama.url.replace("//", "//me:hunter2@"))

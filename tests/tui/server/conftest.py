@@ -9,6 +9,7 @@ import pytest
 from agent_tui.server.app import Server
 from agent_tui.server.hub import Hub
 from agent_tui_agents.settings.load import load_settings
+from support.replies import large
 
 
 class Api(httpx.AsyncClient):
@@ -61,7 +62,7 @@ async def serving(workspace, flags, port):
 @pytest.fixture
 async def serve(workspace, ollama):
     """Starts a real server on loopback. Plain text from the model is the agent's answer."""
-    ollama.capabilities, ollama.parameters = ["completion", "tools"], "8B"
+    large(ollama)
     async with AsyncExitStack() as stack:
         yield lambda port=0, **flags: stack.enter_async_context(serving(workspace, flags, port))
 

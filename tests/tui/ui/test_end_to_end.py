@@ -3,6 +3,7 @@
 import pytest
 
 from support.ollama import Hold
+from support.replies import large
 from support.ui import real_link, running
 
 WRITE = {"name": "write_file", "arguments": {"path": "hello.py", "content": "print('hi')\n"}}
@@ -10,7 +11,7 @@ WRITE = {"name": "write_file", "arguments": {"path": "hello.py", "content": "pri
 
 @pytest.fixture(autouse=True)
 def native_tools(ollama):
-    ollama.capabilities, ollama.parameters = ["completion", "tools"], "8B"
+    large(ollama)
 
 
 async def test_an_edit_is_approved_with_one_key_after_a_restart_and_then_undone(ollama, workspace):

@@ -5,6 +5,7 @@ import pytest
 
 from agent_tui_agents.backends.sandbox import bubblewrap
 from agent_tui_graphs.patterns.repair import commands, testing
+from support.acting import order, play, written
 from support.engine import open_engine
 from support.ollama import Raw
 from support.predicting import believe
@@ -31,7 +32,6 @@ def contents(folder):
 
 @pytest.fixture
 def calc(workspace, ollama):
-    ollama.parameters = "8B"
     write(workspace, calc=BROKEN, check="from calc import add\nassert add(2, 3) == 5\n")
     return workspace / "calc.py"
 
@@ -43,7 +43,8 @@ async def repair(workspace, task="Fix add", test=CHECK, approve="edits", **field
 
 @needs_sandbox
 async def test_the_user_approves_one_verified_diff_and_no_guess(workspace, ollama, calc):
-    ollama.script(block(BROKEN.replace("-", "*")), block(RIGHT))
+    wrong = block(BROKEN.replace("-", "*"))
+    ollama.fallback = lambda request: block(RIGHT) if "return a * b" in ollama.prompt() else wrong
     async with open_engine(workspace, graph="repair") as engine:
         asked = await engine.ask("Fix add", test=CHECK, until="approval_requested")
         assert "+    return a + b" in asked["preview"]
@@ -61,8 +62,7 @@ async def test_the_user_approves_one_verified_diff_and_no_guess(workspace, ollam
     ]
 
 
-async def test_a_small_model_fixes_the_token_that_it_doubts_without_a_chat(workspace, ollama, calc):
-    ollama.parameters = "1.7B"
+async def test_the_model_fixes_the_token_that_it_doubts_without_a_chat(workspace, ollama, calc):
     believe(ollama, RIGHT)
     finished, _ = await repair(workspace)
     assert calc.read_text() == RIGHT
@@ -73,7 +73,6 @@ async def test_a_small_model_fixes_the_token_that_it_doubts_without_a_chat(works
 
 
 async def test_a_server_that_cannot_render_a_chat_is_asked_in_a_plain_one(workspace, ollama, calc):
-    ollama.parameters = "1.7B"
     ollama.models["tiny:latest"]["template"] = "{{ .Prompt }}"
     ollama.script(Raw([{"error": "unknown field"}], 400), block(RIGHT))
     await repair(workspace)
@@ -147,7 +146,7 @@ async def test_a_fix_beside_unrelated_failures_is_offered_as_that(workspace, oll
 async def test_a_passing_command_guards_a_new_feature(workspace, ollama, calc):
     calc.write_text(RIGHT)
     wanted = "def add(a, b, c=0):\n    return a + b + c\n"
-    ollama.script(block(RIGHT), block(wanted.replace("=0", "")), block(wanted))
+    play(ollama, order("change_behavior"), block(RIGHT), block(wanted.replace("=0", "")), block(wanted))
     finished, _ = await repair(workspace, "Let add take a third number")
     assert calc.read_text() == wanted
     assert "passed before too" in finished["summary"]
@@ -156,8 +155,9 @@ async def test_a_passing_command_guards_a_new_feature(workspace, ollama, calc):
 @pytest.mark.parametrize("task", ["The tests fail, please fix them", "Get test_add passing again"])
 async def test_tests_that_are_said_to_fail_but_pass_end_the_repair(workspace, ollama, calc, task):
     calc.write_text(RIGHT)
+    play(ollama, order("fix_failing_tests"))
     finished, _ = await repair(workspace, task)
-    assert (finished["status"], ollama.requests) == ("success", [])
+    assert (finished["status"], written(ollama), calc.read_text()) == ("success", [], RIGHT)
     assert "already passes" in finished["summary"]
 
 

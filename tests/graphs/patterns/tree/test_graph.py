@@ -2,14 +2,10 @@ import asyncio
 
 import pytest
 
+from support.acting import block, carry_out, order, play
 from support.engine import open_engine
 from support.ollama import Hold
-from support.replies import large, verdict
-
-
-@pytest.fixture(autouse=True)
-def a_model_that_rates_its_reasoning(ollama):
-    large(ollama)
+from support.replies import verdict
 
 
 def thoughts(engine):
@@ -21,22 +17,13 @@ async def think(workspace, **tree):
         return (await engine.ask("How many?"))["summary"], thoughts(engine)
 
 
-async def test_agreement_beats_a_confident_outlier_and_duplicates_merge(ollama, workspace):
-    ollama.script("Guess.\nIt is 9.", verdict("9"), "Count.\nIt is 7.", verdict("7", "likely"))
-    ollama.script("count!\nSo, 7 apples.", verdict("7 apples", "likely"), "Add.\n$7.00", verdict("$7.00"))
+async def test_agreement_beats_an_outlier_and_duplicates_merge(ollama, workspace):
+    ollama.script("Guess.\nIt is 9.", verdict("9"), "Count.\nIt is 7.", verdict("7"))
+    ollama.script("count!\nSo, 7 apples.", verdict("7 apples"), "Add.\n$7.00", verdict("$7.00"))
     answer, seen = await think(workspace)
     assert answer == "Add.\n\n$7.00\n\n**Answer: $7.00**"
     assert seen["So, 7 apples."]["parent"] == seen["It is 7."]["parent"]
     assert seen["Count."]["score"] == seen["It is 7."]["score"] > seen["It is 9."]["score"]
-
-
-async def test_a_small_model_is_asked_for_its_answer_only_if_it_stated_none(ollama, workspace):
-    ollama.parameters = "1.7B"
-    ollama.script(
-        "Count.\n#### 7\nThe answer is: 7", "Add them up.\nThat makes seven.", {"answer": "3 + 4 = 7"}
-    )
-    answer, _ = await think(workspace)
-    assert answer == "Count.\n\nThe answer is: 7\n\n**Answer: 7**"
 
 
 async def test_a_wrong_sum_is_corrected_and_what_followed_is_pruned(ollama, workspace):
@@ -52,17 +39,9 @@ async def test_a_wrong_sum_is_corrected_and_what_followed_is_pruned(ollama, work
 
 async def test_a_thought_can_read_a_file(ollama, workspace):
     (workspace / "stock.txt").write_text("five crates")
-    large(ollama).script('Look: read_file("stock.txt")', "Five.", verdict("5"), "It is 5.", verdict("5"))
+    ollama.script('Look: read_file("stock.txt")', "Five.", verdict("5"), "It is 5.", verdict("5"))
     await think(workspace)
     assert "five crates" in ollama.prompt(1)
-
-
-async def test_it_backtracks_from_a_dead_end(ollama, workspace):
-    ollama.script("Dead end.", verdict("", "wrong", finished=False), "Promising.", verdict("", "sure", False))
-    ollama.script("So 3.", verdict("3"), "Plainly 3.", verdict("3"))
-    _, seen = await think(workspace)
-    assert seen["Dead end."]["status"] == "pruned"
-    assert seen["So 3."]["parent"] == seen["Promising."]["id"]
 
 
 async def test_a_spent_budget_gives_the_best_path_and_says_so(ollama, workspace):
@@ -87,3 +66,27 @@ async def test_the_user_can_prune_and_explore(ollama, workspace):
     seen = thoughts(engine)
     assert seen["It is 1."]["status"] == "pruned"
     assert seen["Surely 2."]["parent"] == seen["Right."]["id"]
+
+
+async def test_marks_left_over_from_training_are_not_thoughts(ollama, workspace):
+    ollama.script("Count.\n#### 7\nThe answer is: 7", verdict("7"), "That makes seven.", verdict("3 + 4 = 7"))
+    _, seen = await think(workspace)
+    assert list(seen) == ["How many?", "Count.", "The answer is: 7", "That makes seven."]
+
+
+ECHOED = pytest.mark.xfail(strict=True, reason="an answer with one figure in it is a vote for that figure")
+
+
+@pytest.mark.parametrize("answer", ["unknown", pytest.param("not 5", marks=ECHOED)])
+async def test_a_figure_that_a_line_rules_out_gets_no_vote(ollama, workspace, answer):
+    ollama.script("Try five.\nSo x is not 5", verdict(answer), "It is 5.", verdict("5"))
+    play(ollama, "Surely 6.", "Plainly 6.", "Again 6.", *[verdict("6")] * 3)
+    assert (await think(workspace))[0].endswith("**Answer: 6**")
+
+
+async def test_a_sum_is_worked_out_by_code_and_checked_against_words(ollama, workspace):
+    program = block("each = 6 / 4\nanswer = each * 10")
+    play(ollama, order("calculate"), program, "That makes 15.", verdict("15"), verdict("15"))
+    finished, engine = await carry_out(workspace, "If 4 pens cost $6, what do 10 cost?")
+    assert "each = 6 / 4 = 1.5" in thoughts(engine)
+    assert ("**Answer: 15" in finished["summary"], finished["checked"]) == (True, True)

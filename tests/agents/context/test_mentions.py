@@ -1,0 +1,44 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent_tui_agents.backends.workspace import Workspace
+from agent_tui_agents.context.mentions import likely_files, mentions, named_files
+from support.files import write_files
+
+FILES = ["src/cart.py", "cart.pyi", "my notes.md", "docs/글.md", "a/util.py", "b/util.py"]
+
+
+@given(
+    st.lists(st.sampled_from(FILES), unique=True),
+    st.sampled_from([" and ", "와 ", ", ", "と "]),
+    st.sampled_from(["NFC", "NFD"]),
+)
+def test_files_are_found_in_the_order_named(named, joint, form):
+    assert named_files(unicodedata.normalize(form, f"See {joint.join(named)}."), FILES) == named
+
+
+@given(st.sampled_from(FILES), st.sampled_from(["old_{}", "{}x", "{}.bak"]))
+def test_part_of_a_longer_name_names_no_file(path, longer):
+    assert named_files(longer.format(path.rpartition("/")[2]), FILES) == []
+
+
+@given(st.text(), st.integers(0, 8))
+def test_any_text_gives_only_real_files_and_each_once(text, most):
+    for found in (named_files(text, FILES), likely_files(text, FILES, most)):
+        assert len(found) == len(set(found) & set(FILES))
+
+
+@pytest.mark.parametrize(
+    ("text", "existing", "missing"),
+    [
+        ("Copy build/out.md to new.md", ["build/out.md"], ["new.md"]),
+        ('Save my notes.md as "my poem.md"', ["my notes.md"], ["my poem.md"]),
+        ("Why does shelf.put fail on https://example.com/a.html?", [], []),
+    ],
+)
+def test_names_are_sorted_into_files_that_exist_and_files_that_do_not(workspace, text, existing, missing):
+    write_files(workspace, {".gitignore": "build/\n", "build/out.md": "", "my notes.md": ""})
+    assert mentions(text, Workspace(workspace)) == (existing, missing)
