@@ -68,6 +68,7 @@ class Harness:
     session: Session
     cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)
     _tools: "dict[str, Tool] | None" = None
+    _headers: dict[bool, str] = field(default_factory=dict)
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -94,12 +95,19 @@ class Harness:
         self.cleanup.push_async_callback(models.close)
         return models
 
-    @cached_property
+    @property
+    def plain_loop(self) -> bool:
+        """Whether the task goes straight to the model and its native tools, with no work order."""
+        return bool(self.settings.native_tools) and self.settings.graph.strip().lower() == "agent"
+
+    @property
     def header(self) -> str:
-        """Fixed for the session: any change would lose the server's cached prompt."""
+        """Fixed while the graph stays the same: any change would lose the server's cached prompt."""
         from agent_tui_agents.context.memory import header
 
-        return header(self.workspace.root)
+        if self.plain_loop not in self._headers:
+            self._headers[self.plain_loop] = header(self.workspace.root, with_guide=not self.plain_loop)
+        return self._headers[self.plain_loop]
 
     async def tools(self) -> "dict[str, Tool]":
         from agent_tui_agents.tools.registry import load_tools

@@ -1,7 +1,7 @@
 """Checks an answer's claims against what the agent really read.
 
-The check is by wording: a passage supports a claim when it holds the claim's numbers and code names,
-and enough of its other words. That catches invention, not a misreading.
+A line supports a claim when it holds the claim's figures and code names or, for a claim with neither, enough
+of its words. That catches invention, not a misreading.
 """
 
 import re
@@ -9,13 +9,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_tui_agents.context.wording import numbers, stems
+from agent_tui_agents.context.syntax import code_names, numbers
+from agent_tui_agents.context.wording import stems
 
 UNSUPPORTED = "[unsupported]"
 NEARBY_LINES = 6
-_CITATION = re.compile(r" ?\[([^\[\]\n]+?:\d+(?:-\d+)?|https?://[^\]\s]+|unsupported)\](?!\()")
-_CLAIM = re.compile(r"\S.*?(?:[.!?](?: ?\[[^\[\]\n]+\])*(?=\s|$)|[。！？]|$)")
-_CODE_NAME = re.compile(r"\b\w+_\w+|\b[a-z]+[A-Z]\w*|\w+(?=\()", re.ASCII)
+_CITATION = re.compile(
+    r" ?(?<![\w\])])\[([^\[\]\n:]*[A-Za-z][^\[\]\n:]*:\d+(?:-\d+)?|https?://[^\]\s]+|unsupported)\](?!\()"
+)
+_CLAIM = re.compile(r"\S.*?(?:(?<!^\d)[.!?](?: ?\[[^\[\]\n]+\])*(?=\s|$)|[。！？]|$)")
 
 
 @dataclass(frozen=True)
@@ -28,48 +30,64 @@ class _Line:
     def words(self) -> set[str]:
         return stems(self.text)
 
+    @cached_property
+    def figures(self) -> set[str]:
+        return numbers(self.text)
 
-def cite(answer: str, sources: Mapping[str, str], mark: bool) -> str:
-    """Ends each claim with its source. A false citation is marked; with `mark`, so is a claim with none."""
+
+def cite(answer: str, sources: Mapping[str, str], request: str = "") -> str:
+    """Ends each claim with its source, or marks a figure or citation that no source bears out."""
     lines = [line for source, text in sources.items() for line in _lines(source, text)]
     checked, fenced = [], False
     for row in answer.split("\n"):
         fenced ^= row.lstrip().startswith("```")
         prose = not fenced and not row.lstrip().startswith(("#", "|", "```"))
-        checked.append(_CLAIM.sub(lambda claim: _check(claim[0], lines, mark), row) if prose else row)
+        checked.append(_CLAIM.sub(lambda claim: _check(claim[0], lines, request), row) if prose else row)
     return "\n".join(checked)
 
 
-def has_source(checked: str) -> bool:
-    return bool(set(_CITATION.findall(checked)) - {"unsupported"})
+def cited(checked: str) -> list[str]:
+    return [source for source in dict.fromkeys(_CITATION.findall(checked)) if source != "unsupported"]
 
 
-def _check(cited: str, lines: list[_Line], mark: bool) -> str:
-    claim = _CITATION.sub("", cited)
-    if claim == cited and (len(claim) < 12 or claim.endswith((":", "?"))):
-        return cited
-    source = _support(claim, lines)
-    if not source and not mark and claim == cited:
+def _check(written: str, lines: list[_Line], request: str) -> str:
+    claim = _CITATION.sub("", written)
+    if claim == written and claim.endswith((":", "?")):
+        return written
+    stated = re.sub(r"\blines? \d+(-\d+)?|^\d+[.)]", "", claim, flags=re.IGNORECASE)
+    figures = numbers(stated) - numbers(request)
+    source = _support(stated, figures, lines)
+    if not source and not figures and claim == written:
         return claim
     body = claim.rstrip(".!。！")
     return f"{body} {f'[{source}]' if source else UNSUPPORTED}{claim[len(body) :]}"
 
 
-def _support(claim: str, lines: list[_Line]) -> str:
-    claim = re.sub(r"\blines? \d+(-\d+)?|^\d+[.)]", "", claim, flags=re.IGNORECASE)
-    words, figures, names = stems(claim), numbers(claim), _CODE_NAME.findall(claim)
+def _support(claim: str, figures: set[str], lines: list[_Line]) -> str:
+    words, names = stems(claim), code_names(claim)
+    if _misplaces(names, figures, lines):
+        return ""
+    # A figure may be worked out from another, as in "1,800 seconds, or 30 minutes", so one is enough.
+    candidates = [line for line in lines if figures & line.figures] if figures else lines
     best, best_score = "", 0.0
-    for line in lines:
-        if not (direct := len(words & line.words) + len(figures & numbers(line.text))):
-            continue
+    for line in candidates:
         around = f"{line.source.rpartition(':')[0]} {line.around}"
-        if not figures <= numbers(around) or not all(name in around for name in names):
-            continue
-        shared = len(words & stems(around)) + len(figures)
-        needed = 1 if names or figures else max(2, len(words) / 3)
-        if shared >= needed and direct + shared / 2 > best_score:
+        named = sum(name in line.text for name in names)
+        direct = len(words & line.words) + 2 * len(figures & line.figures) + named
+        shared = len(words & stems(around))
+        enough = figures or named or (direct and shared >= max(2, len(words) / 3))
+        known = all(any(name in other.text for other in lines) or name in around for name in names)
+        if enough and known and direct + shared / 2 > best_score:
             best, best_score = line.source, direct + shared / 2
     return best
+
+
+def _misplaces(names: list[str], figures: set[str], lines: list[_Line]) -> bool:
+    """Whether the claim gives a name a figure, where the source gives that name another."""
+    settings = [
+        line for line in lines for name in names if re.search(rf"\b{name}\b[^=(]*[=:]\s*-?\d", line.text)
+    ]
+    return bool(figures and settings) and not any(figures & line.figures for line in settings)
 
 
 def _lines(source: str, text: str) -> list[_Line]:

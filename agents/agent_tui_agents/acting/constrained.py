@@ -1,8 +1,9 @@
 """Chooses steps under a schema that holds only what is legal now. This works on any model."""
 
-from agent_tui_agents.acting import guided, passages
+from agent_tui_agents.acting.fences import code_in, prose_in
+from agent_tui_agents.acting.readings import is_prose
 from agent_tui_agents.acting.turn import Choice, Turn
-from agent_tui_agents.context.prompt import in_their_language, stack
+from agent_tui_agents.context.prompt import in_their_language
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.gate.arguments import signature
 from agent_tui_agents.models.chat import LONGEST_REPLY, VERBATIM, decide, write
@@ -11,6 +12,7 @@ from agent_tui_agents.state import Message, ToolCall
 from agent_tui_agents.tools.base import Args, Param, Tool
 
 ANSWER = "answer"
+SHORT_REQUEST = 600  # characters
 
 
 def prompt(turn: Turn, *closing: str) -> list[Message]:
@@ -27,53 +29,35 @@ def prompt(turn: Turn, *closing: str) -> list[Message]:
 
 
 async def choose(turn: Turn) -> Choice:
-    choice = (await guided.choose(turn) if turn.model.small else None) or await _choose_freely(turn)
-    if isinstance(choice, list):
-        choice[0]["args"] = await _with_long_text(turn, turn.tools[choice[0]["tool"]], choice[0]["args"])
-    return choice
-
-
-async def _choose_freely(turn: Turn) -> Choice:
-    task, role = turn.state["task"][:400], turn.role.name
-    options = [option for tool in turn.tools.values() for option in _options(tool, turn)]
-    if options:
+    role = turn.role.name
+    if options := [_option(tool, turn) for tool in turn.tools.values()]:
         schema = {"anyOf": [*options, record(tool=one_of([ANSWER]))]}
-        question = f"My request: {task}\nIf it is done, choose {ANSWER}. If not, call the next tool."
-        args = await decide(role, prompt(turn, question), schema, limit=LONGEST_REPLY // 2)
+        question = f"If my request is done, choose {ANSWER}. If not, call the next tool."
+        args = await decide(role, prompt(turn, _reminder(turn), question), schema, limit=LONGEST_REPLY // 2)
         if (name := args.pop("tool")) != ANSWER:
-            return [ToolCall(tool=name, args=args)]
-    return await write(role, prompt(turn, closing_request(task)), shown=True)
+            return [ToolCall(tool=name, args=await _with_long_text(turn, turn.tools[name], args))]
+    return await write(role, prompt(turn, closing_request(turn)), shown=True)
 
 
-def closing_request(task: str) -> str:
-    return f"Now reply to me in plain words, with no JSON.{in_their_language(task)} My request: {task}"
+def closing_request(turn: Turn) -> str:
+    return f"{_reminder(turn)}\nNow reply to me in plain words, with no JSON.{in_their_language(turn.state)}"
 
 
-def _options(tool: Tool, turn: Turn) -> list[Schema]:
-    if tool.name == "edit_file" and turn.model.small:
-        offered = passages.lines_to_offer(turn.state["task"], turn.state.get("sources", {}))
-        return [
-            record(tool=one_of([tool.name]), path=one_of([path]), old=one_of(lines))
-            for path, lines in offered.items()
-        ]
+def _reminder(turn: Turn) -> str:
+    """A long request stands whole above, and would cost too much to read again at each step."""
+    task = turn.state["task"]
+    return f"My request: {task}" if len(task) <= SHORT_REQUEST else "My request is above."
+
+
+def _option(tool: Tool, turn: Turn) -> Schema:
+    """A model fills in every option that it is given, so it may leave the sandbox only after a failure."""
+    blocked = any(step["call"]["tool"] == "execute" and not step.get("ok") for step in turn.calls)
     properties = {"tool": one_of([tool.name])}
     for name, param in tool.params.items():
-        # A small model fills in every option that it is given: it leaves the sandbox, or reads one line.
-        risky = turn.model.small and not param.required and (param.type == "boolean" or name == "limit")
-        if not _written_apart(tool, param) and not risky:
-            properties[name] = _value(param, turn)
-    if {"enum": []} in properties.values():
-        return []
+        if not _written_apart(tool, param) and (name != "unsandboxed" or blocked):
+            properties[name] = {"type": param.type}
     required = [name for name in properties if name == "tool" or tool.params[name].required]
-    return [{"type": "object", "properties": properties, "required": required}]
-
-
-def _value(param: Param, turn: Turn) -> Schema:
-    if param.is_file and turn.model.small:
-        found = (source.rpartition(":")[0] for source in turn.state.get("sources", {}) if "://" not in source)
-        known = [*turn.state.get("nearby", []), *turn.state.get("seen", {}), *turn.state.get("scratch", {})]
-        return one_of(dict.fromkeys([*known, *found]))
-    return {"type": param.type}
+    return {"type": "object", "properties": properties, "required": required}
 
 
 def _written_apart(tool: Tool, param: Param) -> bool:
@@ -82,21 +66,18 @@ def _written_apart(tool: Tool, param: Param) -> bool:
 
 async def _with_long_text(turn: Turn, tool: Tool, args: Args) -> Args:
     """A file's content comes out better as plain text than inside a JSON string."""
-    if tool.name == "edit_file" and turn.model.small:
-        return await guided.rewrite(turn, args["path"], args["old"])
     for name, param in tool.params.items():
         if _written_apart(tool, param):
-            target = " ".join(map(str, args.values())) or tool.name
-            request = (
-                f"My request: {turn.state['task'][:400]}\n"
-                f"Write the whole {name} of {target} in one fenced code block, and nothing else."
-            )
-            reply = await write(
-                turn.role.name,
-                prompt(turn, request) if turn.calls else stack(turn.state, request),
-                options=VERBATIM,
-            )
-            if reply.cut:
-                raise Stop(f"The {name} of {target} was cut off, so it was not used. Ask for less at a time.")
-            args = args | {name: passages.unfenced(reply.text)}
+            args = args | {name: await _long_text(turn, name, " ".join(map(str, args.values())) or tool.name)}
     return args
+
+
+async def _long_text(turn: Turn, name: str, target: str) -> str:
+    request = f"{_reminder(turn)}\nWrite the whole {name} of {target} in one code block, and nothing else."
+    for temperature in (0, 0.7):
+        reply = await write(turn.role.name, prompt(turn, request), temperature=temperature, options=VERBATIM)
+        if reply.cut:
+            raise Stop(f"The {name} of {target} was cut off, so it was not used. Ask for less at a time.")
+        if text := (prose_in if is_prose(target) else code_in)(reply.text):
+            return text
+    raise Stop(f"The model gave no {name} for {target}, so nothing was written. Try again.")

@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from agent_tui_agents.acting import constrained
 from agent_tui_agents.acting.turn import Choice, Turn
 from agent_tui_agents.events import Said
 from agent_tui_agents.harness import emit
-from agent_tui_agents.models.chat import write
+from agent_tui_agents.models.chat import BrokenToolCall, write
 from agent_tui_agents.state import Message, ToolCall
 from agent_tui_agents.tools.base import Tool
 
@@ -20,12 +21,19 @@ def prompt(turn: Turn, *closing: str) -> list[Message]:
 
 
 async def choose(turn: Turn) -> Choice:
-    role = turn.role.name
-    reply = await write(role, prompt(turn), shown=True, tools=list(map(_definition, turn.tools.values())))
+    """A call that cannot be read is asked for again under a schema, where it cannot be malformed."""
+    role, tools = turn.role.name, [_definition(tool) for tool in turn.tools.values()]
+    try:
+        reply = await write(role, prompt(turn), shown=True, think=True, tools=tools)
+    except BrokenToolCall:
+        return await constrained.choose(turn)
     calls = [ToolCall(tool=name, args=args) for name, args in reply.tool_calls]
     remark = reply.text.strip()
     if not calls and (calls := written_calls(remark, turn.tools)):
         remark = ""
+    if not calls and not reply.cut and (not remark or _is_broken_call(remark, turn.tools)):
+        emit(Said(type="said", role=role, call=reply.call, message=""))
+        return written_calls(reply.thinking, turn.tools) or await constrained.choose(turn)
     if not calls or reply.cut:
         return reply
     emit(Said(type="said", role=role, call=reply.call, message=remark))
@@ -49,6 +57,18 @@ def written_calls(text: str, tools: Collection[str]) -> list[ToolCall]:
         text = text[end:]
     calls = [call for value in found if (call := _as_call(value)) and call["tool"] in tools]
     return calls if len(calls) == len(found) else []
+
+
+def _is_broken_call(text: str, tools: Collection[str]) -> bool:
+    """Whether a call's markup begins a line of the reply, outside any code block that has words before it."""
+    for name in map(re.escape, tools):
+        tagged = re.search(rf"^\s*(<tool_call>|<function={name}>)", text, re.MULTILINE)
+        if tagged and text.count("```", 0, tagged.start()) % 2 == 0:
+            return True
+        bare = text[len(_wrapping(text)) :]
+        if re.match(rf"""[\[\s]*\{{\s*["']?(name|tool)["']?\s*:\s*["']{name}["']""", bare):
+            return True
+    return False
 
 
 def _wrapping(text: str) -> str:

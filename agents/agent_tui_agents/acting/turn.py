@@ -11,7 +11,7 @@ from agent_tui_agents.roles import Role
 from agent_tui_agents.state import Entry, Message, Shared, ToolCall, append_new
 from agent_tui_agents.tools.base import Tool
 
-WRITING = ("edit_file", "write_file")
+WRITING = ("edit_file", "write_file", "rename")
 
 
 class Step(Entry):
@@ -53,9 +53,8 @@ class Turn:
         return [step for step in self.calls if step["call"]["tool"] in WRITING]
 
     @property
-    def thwarted(self) -> bool:
-        tried = [step for step in self.calls if step.get("refused") or step["call"]["tool"] in WRITING]
-        return bool(tried) and not tried[-1].get("ok")
+    def touched(self) -> list[str]:
+        return list(dict.fromkeys(path for step in self.calls for path in step.get("touched", [])))
 
     def prompt(self, opening: str, *closing: str | Message, native: bool = False) -> list[Message]:
         steps = self.state.get("steps", [])

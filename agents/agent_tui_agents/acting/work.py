@@ -34,7 +34,7 @@ async def perform(
         "changed": outcome.get("changed", False),
         "refused": outcome.get("refused", False),
     }
-    if step["ok"] and name in WRITING:
+    if step["ok"] and name in WRITING and "path" in outcome["args"]:
         step["touched"] = [outcome["args"]["path"]]
     elif step["changed"]:
         step["touched"] = await asyncio.to_thread(harness.history.files_changed, before)

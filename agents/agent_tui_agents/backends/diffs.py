@@ -8,6 +8,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 CONTEXT = 3
+MANY_LINES = 10
+ELLIPSIS = re.compile(r"^\s*(#|//|/\*|<!--|\(|\[).*(\.\.\.|…)|^\s*(\.\.\.|…)(\s|$)")
 MAX_COMPARED_LINES = 1500  # difflib is quadratic, so it never sees a longer stretch
 
 
@@ -104,6 +106,18 @@ def tally(*diffs: str) -> str:
     """Such as "+1 −1". Each diff is of one file."""
     marks = [row[:1] for diff in diffs for row in diff.split("\n")[2:]]
     return f"+{marks.count('+')} −{marks.count('-')}"
+
+
+def dropped_text(before: str, after: str) -> str:
+    """What shows that a rewrite left part of the text out: a placeholder in its place, or most of it gone."""
+    old, new = ([line for line in text.split("\n") if line.strip()] for text in (before, after))
+    changed = hunks(old, new)
+    for start, end, lines in changed:
+        stand_in = next((line for line in lines if ELLIPSIS.search(line) and line not in old), "")
+        if stand_in and end - start > len(lines):
+            return f"`{stand_in.strip()[:60]}` stands in for lines that must stay"
+    lost = sum(hunk.end - hunk.start - len(hunk.lines) for hunk in changed)
+    return f"it drops {lost} of {len(old)} lines" if lost >= max(MANY_LINES, 0.6 * len(old)) else ""
 
 
 def take_back(before: bytes, after: bytes, now: bytes) -> bytes | None:

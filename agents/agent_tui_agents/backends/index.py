@@ -62,21 +62,33 @@ def search(
     workspace: Workspace, query: str, count: int, length: int, show: Callable[[str], None]
 ) -> list[Passage]:
     """The best passages, each cut to about `length` characters around its best line."""
+    words, rows = terms(query), ranked_rows(workspace, query, count * SHORTLIST, show)
+    files = {path: lines_of(workspace, path) for path in {path for path, _ in rows}}
+    best = reranked(query, rows, files)[:count]
+    found = [excerpt(path, files[path], start, query, words, length) for path, start in best]
+    return [passage for passage in found if passage.text]
+
+
+def best_files(workspace: Workspace, query: str, count: int) -> list[str]:
+    rows = ranked_rows(workspace, query, count * SHORTLIST, lambda progress: None)
+    return list(dict.fromkeys(path for path, _ in rows))[:count]
+
+
+def ranked_rows(
+    workspace: Workspace, query: str, count: int, show: Callable[[str], None]
+) -> list[tuple[str, int]]:
+    """The path and first line of the best passages."""
     if not (words := terms(query)):
         raise ToolError("The query has no words. Give a few keywords, or use grep for symbols.")
     match = " OR ".join(f'"{word}"' + "*" * (len(word) == 1 and not word.isascii()) for word in words)
     with transaction(workspace.cache / "search.db", SCHEMA) as database:
         refresh(database, workspace, show)
         ranked = "SELECT rowid AS row, bm25(passages) AS score FROM passages(?) ORDER BY score LIMIT ?"
-        rows = database.execute(
+        return database.execute(
             f"SELECT path, row % {ROWS_PER_FILE} FROM ({ranked}) JOIN files ON id = row / {ROWS_PER_FILE} "
             "ORDER BY score",
-            (match, count * SHORTLIST),
+            (match, count),
         ).fetchall()
-    files = {path: lines_of(workspace, path) for path in {path for path, _ in rows}}
-    best = reranked(query, rows, files)[:count]
-    found = [excerpt(path, files[path], start, query, words, length) for path, start in best]
-    return [passage for passage in found if passage.text]
 
 
 def reranked(query: str, rows: list[tuple[str, int]], files: dict[str, list[str]]) -> list[tuple[str, int]]:

@@ -30,11 +30,8 @@ def is_full(model: Model, messages: Sequence[Message]) -> bool:
 
 
 def output_room(model: Model) -> int:
-    """Characters of one tool result: about a sixth of the window, so that several fit at once.
-
-    A small model gets less: it runs on slow machines, and loses its way in a long page.
-    """
-    return min(model.window // 2, 2000 if model.small else 24_000)
+    """Characters of one tool result: about a sixth of the window, so that several fit at once."""
+    return min(model.window // 2, 24_000)
 
 
 async def compact(role: str, state: Mapping[str, Any], prompt: Sequence[Message]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from agent_tui_agents.context.order_guide import guide
 from agent_tui_agents.context.skills import find_skills, read_note
 from agent_tui_agents.records import MemoryFile
 from agent_tui_agents.settings.folders import config_dir
@@ -31,8 +32,9 @@ def memory_files(root: Path) -> list[MemoryFile]:
     return files
 
 
-def header(root: Path) -> str:
-    parts = [INTRODUCTION]
+def header(root: Path, with_guide: bool) -> str:
+    """What every project shares comes first, so that the server keeps it from one session to the next."""
+    parts = [guide(), INTRODUCTION] if with_guide else [INTRODUCTION]
     for file in memory_files(root):
         if text := file["text"].strip():
             if len(text) > LONGEST_MEMORY:

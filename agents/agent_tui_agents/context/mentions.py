@@ -1,30 +1,84 @@
 """Finds the workspace's files that a message is about."""
 
+import mimetypes
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
 
-FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]*[^\W\d]\w+\.[A-Za-z]{1,5}(?![A-Za-z0-9_(])")
-# ASCII only, because Korean and Chinese attach their next word to a file's name.
-_ASCII_PATH = re.compile(r"[\w./-]*\w\.\w+|[\w./-]+", re.ASCII)
-_ANY_PATH = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|([\w./-]+\.[A-Za-z0-9]+)')
+from agent_tui_agents.backends.definitions import is_code
+from agent_tui_agents.backends.workspace import Workspace, fold
+from agent_tui_agents.context import syntax
+
+OTHER_ENDINGS = (".md", ".rst", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".log", ".env", ".sql", ".rb")
+_NAME_GOES_ON = re.compile(r"[A-Za-z0-9_(]|[./-][A-Za-z0-9]")
+_NAME_BEGAN = re.compile(r"[\w/-]$|\w\.$")
+
+
+class Mentions(NamedTuple):
+    existing: list[str]  # in the order named
+    missing: list[str]
+
+
+def mentions(text: str, workspace: Workspace) -> Mentions:
+    """A file counts even if git ignores it, its name has a space, or its accents are composed another way."""
+    tree = workspace.tree()
+    whole = [name for name in syntax.quoted(text) if _is_file_name(name)]
+    unspaced = (name for name in syntax.paths(text) if not any(name in other for other in whole))
+    names = [name.removeprefix("./") for name in (*whole, *unspaced)]
+    unlisted = [name for name in names if os.path.isfile(workspace.root / name) and ".." not in name]
+    ignored = (path for path in tree.skipped if os.path.isfile(workspace.root / path))
+    existing = named_files(text, list(dict.fromkeys([*tree.files, *ignored, *unlisted])))
+    known = [fold(path) for path in (*existing, *tree.files)] if names else []
+    missing = [
+        name
+        for name in dict.fromkeys(names)
+        if _is_file_name(name)
+        and not any(f"/{path}".endswith((f"/{fold(name)}", f" {fold(name)}")) for path in known)
+    ]
+    return Mentions(existing, missing)
 
 
 def named_files(text: str, files: Sequence[str]) -> list[str]:
-    """Files named by their path, or by a name that only one file has, in the order named."""
-    names = ["".join(groups) for groups in _ANY_PATH.findall(text)] + _ASCII_PATH.findall(text)
-    wanted: dict[str, list[str]] = {name.removeprefix("./").casefold(): [] for name in names}
+    """Files named by the end of their path, in the order named. A name that several share names none."""
+    folded = fold(text)
+    found: dict[int, dict[str, tuple[int, bool]]] = {}  # by where the name ends: each file's closeness
     for path in files:
-        key = path.casefold()
-        for name in {key, key.rpartition("/")[2]}:
-            if name in wanted and ("." in name or "/" in name or path.rpartition("/")[2] in names):
-                wanted[name].append(path)
-    found = ([path for path in paths if path.casefold() == name] or paths for name, paths in wanted.items())
-    return list(dict.fromkeys(paths[0] for paths in found if len(paths) == 1))
+        if fold(path.rpartition("/")[2]) not in folded:
+            continue
+        pieces = path.split("/")
+        for first in range(len(pieces)):
+            name = "/".join(pieces[first:])
+            # A file called `build` is not meant by that word, though one called `Makefile` is.
+            if "." in name or "/" in name or (name in text and not name.islower()):
+                for end in _ends(fold(name), folded):
+                    found.setdefault(end, {}).setdefault(path, (len(name), first == 0))
+    named = []
+    for _, closeness in sorted(found.items()):
+        closest = [path for path in closeness if closeness[path] == max(closeness.values())]
+        named += closest if len(closest) == 1 else []
+    return list(dict.fromkeys(named))
+
+
+def _ends(name: str, text: str) -> Iterator[int]:
+    """Where `name` stands in `text`, and is not part of a longer name."""
+    for match in re.finditer(re.escape(name), text):
+        before = text[max(match.start() - 4, 0) : match.start()].removesuffix("./")
+        if not _NAME_BEGAN.search(before) and not _NAME_GOES_ON.match(text, match.end()):
+            yield match.end()
+
+
+def _is_file_name(name: str) -> bool:
+    """`shelf.put` and `example.com` have the shape, but not an ending that files have."""
+    ending = PurePath(name).suffix.lower()
+    known = is_code(name) or ending in OTHER_ENDINGS or ending in mimetypes.types_map
+    return known and "://" not in name and not name.startswith("//")
 
 
 def likely_files(text: str, files: Sequence[str], most: int) -> list[str]:
     """A short list for a model to choose from: paths that share words with `text`, then shallow ones."""
-    terms = list({word.casefold() for word in re.findall(r"[^\W_]{3,}", text[:2000])})[:60]
+    terms = list(dict.fromkeys(word.casefold() for word in re.findall(r"[^\W_]{3,40}", text)))[:60]
     shared = re.compile("|".join(terms) or "$^")
     ranked = sorted(
         files, key=lambda path: (-len(set(shared.findall(path.casefold()))), path[0] == ".", path.count("/"))

@@ -63,6 +63,9 @@ def _exchange(item: Entry, native: bool) -> Iterable[Message]:
     return assistant(json.dumps({"tool": tool, **args}, ensure_ascii=False)), user(item["text"])
 
 
-def in_their_language(request: str) -> str:
+def in_their_language(state: Mapping[str, Any]) -> str:
     """English frames pull a model towards English, so other languages get a reminder."""
-    return "" if request.isascii() else " Use the language of my request."
+    language = next((part["language"] for part in state.get("parts", [])), "")
+    if language:
+        return "" if language == "English" else f" Write in {language}."
+    return "" if state["task"].isascii() else " Use the language of my request."

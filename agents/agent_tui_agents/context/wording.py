@@ -5,6 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from agent_tui_agents.backends.workspace import fold
+from agent_tui_agents.context.syntax import numbers
+
 _DEFINES = re.compile(
     r"\s*(?:(?:async |def |class |function |fn |const |let )+\w+|[\w.\"'-]+(?=(?::[^=]*)? ?= |: ))"
 )
@@ -12,7 +15,8 @@ _COMMON = frozenset(
     re.findall(
         r"\w+",
         "the and for are was has have that this with from its into which when then than will can not but "
-        "what how does file line code use used uses using set value function defined called name named",
+        "what how does file line code use used uses using set value function defined called name named "
+        "too should would could must our you your all any its please instead want need like just also there",
     )
 )
 
@@ -25,10 +29,12 @@ def stems(text: str) -> set[str]:
     return {word[:3] if word.endswith("imum") else word[:5] for word in kept}.union(pairs)
 
 
-def numbers(text: str) -> set[str]:
-    """65,536 and 65_536 are one number, and so are 5 and 5.0."""
-    plain = re.sub(r"(?<=\d)[,_](?=\d{3})", "", text)
-    return {found.removesuffix(".0") for found in re.findall(r"(?<![\w.])\d+(?:\.\d+)?", plain, re.ASCII)}
+def terms(text: str) -> set[str]:
+    """Each word by a short and a long start, so `shipping` matches `ship` a little, and itself more."""
+    latin = {word.lower() for word in re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])", text)}
+    kept = [word.removesuffix("s") if len(word) > 3 else word for word in latin - _COMMON if len(word) > 2]
+    pairs = [] if text.isascii() else re.findall(r"(?=([^\W\x00-\x7f]{2}))", fold(text))
+    return {*(word[:4] for word in kept), *(f"{word[:7]}*" for word in kept), *pairs}
 
 
 def closest_lines(request: str, lines: Sequence[str]) -> list[int]:

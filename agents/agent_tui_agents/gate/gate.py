@@ -103,7 +103,7 @@ class _Passage:
             raise _Refused(READ_ONLY)
         if answer["decision"] == "reject":
             reason = answer.get("text", "").strip()
-            raise _Refused(f"Rejected by the user: {reason}" if reason else "Rejected by the user.")
+            raise _Refused(f"{requests.REJECTED}: {reason}" if reason else f"{requests.REJECTED}.")
         if answer["decision"] == "always":
             self.harness.rules.add(self.tool.name, shown["effect"], shown.get("subjects", []))
         if ticket["starts"] and shown["effect"] not in REPEATABLE:

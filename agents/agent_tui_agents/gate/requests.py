@@ -3,6 +3,8 @@
 from agent_tui_agents.events import ApprovalRequested, Decision
 from agent_tui_agents.tools.base import Action, Args, Caller, Tool
 
+REJECTED = "Rejected by the user"
+
 
 def approval(key: str, tool: Tool, args: Args, action: Action, caller: Caller) -> ApprovalRequested:
     choices: dict[Decision, str] = {"approve": "approve", "reject": "reject"}

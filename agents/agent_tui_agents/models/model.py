@@ -9,14 +9,12 @@ from agent_tui_agents.models.reply import Reply, ReplyReader
 from agent_tui_agents.models.server.exchange import Description, Request, Runner, ServerFault
 from agent_tui_agents.state import Message
 
-SMALL_BELOW_BILLIONS = 4
 PING_LIMIT = 512  # enough for a model that thinks first
 
 
 class Model:
     def __init__(self, runner: Runner, name: str, about: Description, window: int) -> None:
         self.runner, self.name, self.about, self.window = runner, name, about, window
-        self.small = about.billions < SMALL_BELOW_BILLIONS
         self.calls_tools = "tools" in about.capabilities
         self.thinks = "thinking" in about.capabilities
         self.habits = Habits()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent_tui_agents.backends.definitions import syntax_problem
-from agent_tui_agents.backends.diffs import tally, unified_diff
+from agent_tui_agents.backends.diffs import dropped_text, tally, unified_diff
 from agent_tui_agents.backends.disk import write_atomically
 from agent_tui_agents.backends.listing import is_utf8
 from agent_tui_agents.backends.replace import replace_once
@@ -62,6 +62,10 @@ def plan_write(args: Args, caller: Caller) -> list[Change]:
             )
         state = "has changed since you read it" if target.seen else "already exists"
         raise ToolError(f"{target.name} {state}. Read it with read_file before you replace it.")
+    if before and not caller.state.get("checked") and (fault := dropped_text(before.text, args["content"])):
+        raise ToolError(
+            f"Not written: {fault}. Give the whole text, or use edit_file to change or delete a part."
+        )
     return [change(target, before, args["content"])]
 
 

@@ -1,7 +1,7 @@
 """Every tool of a session, by name."""
 
 from agent_tui_agents.harness import Harness
-from agent_tui_agents.tools import agency, calculate, editing, execute, finding, reading
+from agent_tui_agents.tools import agency, calculate, editing, execute, finding, reading, renaming
 from agent_tui_agents.tools.base import Tool
 
 
@@ -16,6 +16,8 @@ async def load_tools(harness: Harness) -> dict[str, Tool]:
         *calculate.TOOLS,
         *agency.tools(harness),
     ]
+    if not harness.plain_loop:  # where every tool's definition is read before the first word
+        found.append(renaming.RENAME)
     if settings.web.fetch or settings.web.searxng:
         from agent_tui_agents.tools import web
 

@@ -19,10 +19,15 @@ class State(Given, total=False):
 async def chore(state: State) -> Update:
     if state["chore"] == "compact":
         update = await compact("assistant", state, stack(state))
-        return update | {"answer": "Compacted." if update else "Nothing to compact.", "failed": False}
+        return update | {
+            "answer": "Compacted." if update else "Nothing to compact.",
+            "failed": False,
+            "parts": [],
+        }
     text = to_save(state)
-    saved, note = await save("writer", state["path"], text)
-    return {"answer": note, "failed": not saved}
+    outcome, path = await save("writer", state["path"], text), state["path"]
+    note = f"Saved to {path}." if outcome["ok"] else f"Not saved to {path}. {outcome['text']}"
+    return {"answer": note, "failed": not outcome["ok"], "parts": []}
 
 
 def build() -> Builder:

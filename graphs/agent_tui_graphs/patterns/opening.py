@@ -15,5 +15,6 @@ async def opening(text: str, harness: Harness) -> Update:
         return mention[1] if len(path) < 256 and (root / path).exists() else mention[0]
 
     text = re.sub(r'(?<!\S)@("[^"\n]+"|\S+)', as_path, text)
-    fresh = {"answer": "", "failed": False, "files": [], "test": "", "ask_test": False, "max_attempts": 0}
+    fresh = {"answer": "", "failed": False, "evidence": "", "settled": False, "parts": []}
+    fresh |= {"files": [], "test": "", "ask_test": False, "max_attempts": 0}
     return {"transcript": [entry("user", text)], "task": text, **fresh}

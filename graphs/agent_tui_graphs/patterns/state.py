@@ -37,16 +37,17 @@ def given(state: Mapping[str, Any], **changes: Any) -> Any:
     return {key: value for key, value in state.items() if key in Given.__annotations__} | changes
 
 
-def conclude(state: Given, answer: str, failed: bool = False) -> Update:
+def conclude(state: Given, answer: str, failed: bool = False, evidence: str = "") -> Update:
     """The update that ends a graph: a member's report, or the answer to the user."""
     return {
         "answer": answer,
         "failed": failed,
+        "evidence": evidence,
         "transcript": [entry(state.get("member") or "assistant", answer)],
     }
 
 
-def say(state: Given, role: str, answer: str | Reply, failed: bool = False) -> Update:
+def say(state: Given, role: str, answer: str | Reply, failed: bool = False, evidence: str = "") -> Update:
     """`conclude`, and show it. A reply replaces its own streamed text, and is labelled if it was cut."""
     event = Said(type="said", role=role)
     if isinstance(answer, Reply):
@@ -56,4 +57,4 @@ def say(state: Given, role: str, answer: str | Reply, failed: bool = False) -> U
         answer = (answer.text.strip() or "The model gave an empty reply. Try again.") + CUT * answer.cut
     event["message"] = answer
     emit(event)
-    return conclude(state, answer, failed)
+    return conclude(state, answer, failed, evidence)

@@ -132,6 +132,8 @@ class PlanStep(TypedDict):
     needs: list[int]
     status: Literal["pending", "running", "done", "failed", "blocked"]
     result: NotRequired[str]
+    member: NotRequired[str]  # who has it
+    evidence: NotRequired[str]  # what code found that closed it; empty when it is done but unchecked
 
 
 class Plan(Envelope):
@@ -183,6 +185,8 @@ class SessionFinished(Envelope):
     type: Literal["session_finished"]
     status: Status
     summary: str
+    answered: NotRequired[bool]  # `summary` is the graph's own answer, even if the status is `failed`
+    checked: NotRequired[bool]  # code found evidence for every part
     output: NotRequired[Any]  # the final state of a user's graph
     out_of_steps: NotRequired[bool]  # `continue` then starts a fresh count
     spent: NotRequired[dict[str, float]]  # seconds of loading, reading, writing, tools and waiting

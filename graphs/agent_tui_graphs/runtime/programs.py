@@ -72,7 +72,11 @@ class Program:
 
     def ending(self, state: Any) -> SessionFinished:
         status: Any = "failed" if state.get("failed") else "success"
-        return {"type": "session_finished", "status": status, "summary": state.get("answer", "")}
+        ending = SessionFinished(type="session_finished", status=status, summary=state.get("answer", ""))
+        ending["answered"] = True
+        if status == "success" and any(part["kind"] != "chat" for part in state.get("parts", [])):
+            ending["checked"] = bool(state.get("evidence"))
+        return ending
 
 
 def built_in(settings: Settings) -> Program:

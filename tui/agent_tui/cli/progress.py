@@ -3,7 +3,7 @@
 import json
 
 from agent_tui.cli.terminal import BOLD, DIM, GREEN, RED, YELLOW
-from agent_tui.ui.text import one_line
+from agent_tui.ui.text import evidence, one_line, standing
 from agent_tui_graphs.protocol.events import Event
 
 WIDTH = 160
@@ -55,7 +55,9 @@ def _line(event: Event) -> tuple[str, str] | None:
                 f"{step['id']}. {one_line(step['action'], WIDTH)}" for step in event["steps"]
             ), ""
         case "plan_step":
-            return f"step {event['step']['id']} {event['step']['status']}", DIM
+            step = event["step"]
+            closing = f": {one_line(evidence(step), WIDTH)}" if "evidence" in step else ""
+            return f"step {step['id']} {standing(step)}{closing}", DIM
         case "attempt_started":
             return f"attempt {event['attempt']}", BOLD
         case "changes_applied":

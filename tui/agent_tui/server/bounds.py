@@ -11,7 +11,18 @@ from agent_tui_graphs.patterns import registry
 from agent_tui_graphs.protocol.commands import Command
 
 MODES: tuple[str, ...] = get_args(Mode)  # narrowest first
-FLAGS = {"graph", "model", "approve", "max_steps", "timeout", "think", "reflection", "tree", "plan"}
+FLAGS = {
+    "graph",
+    "model",
+    "approve",
+    "max_steps",
+    "timeout",
+    "think",
+    "temperature",
+    "reflection",
+    "tree",
+    "plan",
+}
 QUERIES = {
     *("graphs", "models", "files", "sessions", "rename_session", "delete_session", "visit", "state"),
     *("checkpoints", "rewind_preview", "diff", "undo", "context", "memory", "rules", "revoke_rule"),

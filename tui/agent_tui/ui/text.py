@@ -1,6 +1,8 @@
 """Outside text made safe to show, and numbers made readable."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 # Control characters, bidi overrides, line separators and lone surrogates.
 _UNSAFE = re.compile(
@@ -41,3 +43,12 @@ def clock(seconds: float) -> str:
 def thousands(tokens: int) -> str:
     """Counts tokens as windows are named: 8,192 is 8k."""
     return str(tokens) if tokens < 1000 else f"{tokens / 1024:.1f}".removesuffix(".0") + "k"
+
+
+def standing(step: Mapping[str, Any]) -> str:
+    """A step's status, or `unchecked` if it is done and code found no evidence of that."""
+    return "unchecked" if step["status"] == "done" and step.get("evidence") == "" else str(step["status"])
+
+
+def evidence(step: Mapping[str, Any]) -> str:
+    return "nothing that code can check" if standing(step) == "unchecked" else str(step.get("evidence", ""))

@@ -1,127 +1,206 @@
-"""One tool-using agent. Team members and subagents are this graph with another role.
+"""One agent. Team members and subagents are this graph with another role.
 
-prepare → model ⇄ tools
+    prepare → look → act → prove → apply → receipt     guided by the kind of job
+    prepare → model ⇄ tools              → receipt     the free loop
+
+After a try that fails, `receipt` sends the job round again, by a stronger method each time.
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import wraps
 from typing import Any
 
 from langgraph.graph import END, START
 from langgraph.types import Send
 
-from agent_tui_agents.acting import constrained, native
-from agent_tui_agents.acting.looking import first_calls
-from agent_tui_agents.acting.report import account
-from agent_tui_agents.acting.turn import Turn, Working, allowed
+from agent_tui_agents.acting.turn import Turn, allowed
 from agent_tui_agents.acting.work import perform
-from agent_tui_agents.context.attention import attentive
+from agent_tui_agents.context.attention import attentive, unheard
 from agent_tui_agents.context.mentions import likely_files, named_files
 from agent_tui_agents.harness import current
-from agent_tui_agents.models.call import Reply
-from agent_tui_agents.models.chat import write
 from agent_tui_agents.roles import AGENT, Role
-from agent_tui_agents.state import Message, ToolCall, Update
+from agent_tui_agents.state import Message, Update
 from agent_tui_agents.tools.base import Tool
-from agent_tui_graphs.patterns.agent import subagents
-from agent_tui_graphs.patterns.state import Builder, Given, new_graph, say
+from agent_tui_graphs.patterns import checklist
+from agent_tui_graphs.patterns.agent import closing, delivery, looking, loop, running, subagents
+from agent_tui_graphs.patterns.agent.job import Job, Miss, State, open_part
+from agent_tui_graphs.patterns.agent.methods import LARGER, Method, ladder, method_for
+from agent_tui_graphs.patterns.state import Builder, new_graph
 
-MOST_REPEATS = 3
 FILES_OFFERED = 20
+Node = Callable[[State], Awaitable[Update]]
 
 
-class State(Given, Working, total=False):
-    pass
+class Agent:
+    """The nodes, for one role."""
+
+    def __init__(self, role: Role) -> None:
+        self.role = role
+
+    def name(self, state: State) -> str:
+        return state.get("member") or self.role.name
+
+    async def prepare(self, state: State) -> Update:
+        """Opens the next part of the request, having understood the request if nobody has."""
+        parts = state.get("parts", [])
+        if not self.role.guided or current().plain_loop:
+            parts = []
+        elif not parts:
+            parts = await checklist.drawn_up(state, self.name(state), alone=self.name(state))
+        part = open_part({"parts": parts})
+        method = part and method_for(part)
+        able = method and method.needs in allowed(self.role, await current().tools())
+        files = await asyncio.to_thread(current().workspace.files)
+        nearby = [*named_files(state["task"], files), *likely_files(state["task"], files, FILES_OFFERED)]
+        return {
+            **closing.FRESH_TRY,
+            "parts": parts,
+            "ladder": await ladder(state, part, self.role.name) if part and able else ["tools"],
+            "places": [],
+            "passed": [],
+            "kept": {},
+            "setbacks": [],
+            "position": await asyncio.to_thread(current().history.position),
+            "nearby": list(dict.fromkeys(nearby)),
+        }
+
+    async def look(self, state: State) -> Update:
+        job = self._job(state)
+        await looking.ask_for_secrets(job)
+        stays = state["setbacks"] and not state["setbacks"][-1]["elsewhere"] and not job.corrections
+        if stays and state["places"]:
+            return {}
+        update = {"listing": "", **await _method(job).look(job)}
+        await looking.show_reading(job, update["places"])
+        return update
+
+    async def act(self, state: State) -> Update:
+        job = self._job(state)
+        return {"attempt": await _method(job).act(job)}
+
+    async def prove(self, state: State) -> Update:
+        job = self._job(state)
+        if (heard := unheard(state)) and {"edits", "commands"} & state["attempt"].keys():
+            miss = Miss(" ".join(item["text"] for item in heard), by_user=True)  # it may rule this change out
+            miss.update = {"transcript": heard}
+            raise miss
+        return {"attempt": await _method(job).prove(job, state["attempt"])}
+
+    async def apply(self, state: State) -> Update:
+        carry_out = running.run if "commands" in state["attempt"] else delivery.deliver
+        return {"attempt": await carry_out(self._job(state), state["attempt"])}
+
+    async def model(self, state: State) -> Update:
+        return await loop.step(await self._turn(state), state)
+
+    async def tools(self, state: State) -> Update:
+        call, *rest = state["pending"]
+        if loop.out_of_bounds(state, call):
+            raise Miss(state["setbacks"][-1]["why"])
+        return await perform(self.name(state), await self._tools(state), call, state) | {"pending": rest}
+
+    async def subagent(self, state: Any) -> Update:
+        update = await perform(state["member"], await self._tools(state), state["pending"][0], state)
+        return update | {"pending": []}
+
+    async def receipt(self, state: State) -> Update:
+        return await closing.receipt(state, self.name(state))
+
+    async def prompt(self, state: State) -> list[Message]:
+        return loop.prompt(await self._turn(state))
+
+    def _job(self, state: State) -> Job:
+        return Job(state, self.name(state), think=state["ladder"][0] == "thinking")
+
+    async def _tools(self, state: State) -> dict[str, Tool]:
+        """The kind of job bounds them, so a question cannot write."""
+        tools = allowed(self.role, await current().tools() | subagents.tools(self.role, subagent))
+        return loop.within_kind(tools, state)
+
+    async def _turn(self, state: State) -> Turn:
+        model, part = await current().models.get(self.role.name), open_part(state)
+        seen: State = state | {"task": part["text"]} if part else state
+        return Turn(replace(self.role, name=self.name(state)), model, await self._tools(state), seen)
 
 
 def build(role: Role = AGENT) -> Builder:
-    async def tools_of() -> dict[str, Tool]:
-        return allowed(role, await current().tools() | subagents.tools(role, subagent))
-
-    async def turn_of(state: State) -> Turn:
-        named = replace(role, name=state.get("member") or role.name)
-        return Turn(named, await current().models.get(role.name), await tools_of(), state)
-
-    async def prompt_of(state: State, *closing: str) -> list[Message]:
-        turn = await turn_of(state)
-        return (native.prompt if _calls_natively(turn, state) else constrained.prompt)(turn, *closing)
-
-    async def prepare(state: State) -> Update:
-        """A small model often guesses instead of looking, so code makes the obvious first calls."""
-        turn, task = await turn_of(state), state["task"]
-        fresh: Update = {"steps": None, "seen": {}, "sources": {}, "pending": []}
-        if _calls_natively(turn, state):
-            return fresh
-        files = await asyncio.to_thread(current().workspace.files)
-        named = named_files(task, files)
-        if turn.model.small:
-            first = await asyncio.to_thread(first_calls, turn, named)
-            fresh["pending"] = [call for call in first if call["tool"] in turn.tools]
-        return fresh | {"nearby": list(dict.fromkeys([*named, *likely_files(task, files, FILES_OFFERED)]))}
-
-    @attentive(role.name, prompt_of)
-    async def model(state: State) -> Update:
-        turn = await turn_of(state)
-        choice = await (native.choose if _calls_natively(turn, state) else constrained.choose)(turn)
-        if not isinstance(choice, Reply):
-            repeats = _repeats(turn, choice[0])
-            if len(repeats) < (1 if repeats and repeats[-1]["ok"] and turn.model.small else MOST_REPEATS - 1):
-                return {"pending": choice}
-            if not repeats[-1]["ok"]:
-                why = f"Stopped: the same {choice[0]['tool']} call came up {MOST_REPEATS} times."
-                return say(state, turn.role.name, account(turn, f"{why}\n\n{repeats[-1]['text']}"), True)
-            request = constrained.closing_request(state["task"][:400])
-            choice = await write(turn.role.name, await prompt_of(state, request), shown=True)
-        reply = replace(choice, text=account(turn, choice.text.strip()))
-        return say(state, turn.role.name, reply, failed=role.must_act and turn.thwarted)
-
-    async def tools(state: State) -> Update:
-        call, *rest = state["pending"]
-        name = state.get("member") or role.name
-        return await perform(name, await tools_of(), call, state) | {"pending": rest}
-
-    async def delegate(state: Any) -> Update:
-        update = await perform(state["member"], await tools_of(), state["pending"][0], state)
-        return update | {"pending": []}
-
-    def proceed(state: State) -> str | list[Send]:
-        pending = state["pending"]
-        if pending and delegates and all(call["tool"] == "task" for call in pending):
-            name = state.get("member") or role.name
-            return [Send("subagent", {"pending": [call], "member": name}) for call in pending]
-        return "tools" if pending else "model"
-
+    agent, graph = Agent(role), new_graph(State)
     delegates = role.tools is None or "task" in role.tools
     acting = ["tools", "subagent"] if delegates else ["tools"]
-    graph = new_graph(State)
-    graph.add_node(prepare).add_node(model).add_node(tools)
-    graph.add_edge(START, "prepare")
-    graph.add_conditional_edges("prepare", proceed, ["model", "tools"])
-    graph.add_conditional_edges("model", lambda s: proceed(s) if s["pending"] else END, [*acting, END])
-    graph.add_conditional_edges("tools", lambda s: "tools" if s["pending"] else "model", ["tools", "model"])
+    starts = ["look", "model"] if role.guided else ["model"]
+
+    def after_model(state: State) -> str | list[Send]:
+        pending = state["pending"]
+        if pending and delegates and all(call["tool"] == "task" for call in pending):
+            return [Send("subagent", {"pending": [call], "member": agent.name(state)}) for call in pending]
+        return "tools" if pending else "receipt"
+
+    graph.add_node("prepare", attentive(role.name)(agent.prepare)).add_edge(START, "prepare")
+    graph.add_conditional_edges("prepare", _start, starts)
+    if role.guided:
+        graph.add_node("look", _tried(agent.look)).add_node("act", _tried(agent.act))
+        graph.add_node("prove", _tried(agent.prove)).add_node("apply", _tried(agent.apply))
+        graph.add_conditional_edges("look", _unless_missed("act"), ["act", "receipt"])
+        graph.add_conditional_edges("act", _unless_missed("prove"), ["prove", "receipt"])
+        graph.add_conditional_edges("prove", _after_proof, ["apply", "receipt"]).add_edge("apply", "receipt")
+    graph.add_node("model", attentive(role.name, agent.prompt)(_tried(agent.model)))
+    graph.add_conditional_edges("model", after_model, [*acting, "receipt"])
+    graph.add_node("tools", _tried(agent.tools))
+    graph.add_conditional_edges("tools", _after_tools, ["tools", "model", "receipt"])
     if delegates:
-        graph.add_node("subagent", delegate).add_edge("subagent", "model")
-    return graph
+        graph.add_node("subagent", agent.subagent).add_edge("subagent", "model")
+    graph.add_node("receipt", agent.receipt)
+    return graph.add_conditional_edges(
+        "receipt", _after_receipt, [*starts, "prepare", END] if role.guided else [END]
+    )
 
 
 def subagent(tools: Sequence[str]) -> Any:
     return build(Role("subagent", "Do this one task, then report the result.", tuple(tools))).compile()
 
 
-def _calls_natively(turn: Turn, state: State) -> bool:
-    """Only a lone agent does: a member's tool list at the top of the prompt would lose the shared cache."""
-    wanted = current().settings.native_tools
-    lone = turn.role.name == AGENT.name and not state.get("member")
-    return lone and turn.model.calls_tools and (not turn.model.small if wanted is None else wanted)
+def _method(job: Job) -> Method:
+    method = method_for(job.part)
+    assert method, "a job with no method starts in the free loop"
+    return method
 
 
-def _repeats(turn: Turn, call: ToolCall) -> list[Any]:
-    """Earlier steps that made this very call, with nothing else changed since."""
-    found = []
-    for step in reversed(turn.calls):
-        if step["call"] == call:
-            found.append(step)
-        elif step.get("changed"):
-            break
-    return found[::-1]
+def _tried(node: Node) -> Any:
+    """Runs a node on this rung's model, and turns a miss into the setback that `receipt` acts on."""
+
+    @wraps(node)
+    async def attempt(state: State) -> Update:
+        larger = state.get("ladder", [])[:1] == ["larger model"]
+        with current().models.assigned(LARGER, "") if larger else nullcontext():
+            try:
+                return await node(state)
+            except Miss as miss:
+                return {"setback": miss.setback, "pending": [], **miss.update}
+
+    return attempt
+
+
+def _start(state: State) -> str:
+    return "model" if state["ladder"][0] == "tools" else "look"
+
+
+def _unless_missed(following: str) -> Callable[[State], str]:
+    return lambda state: "receipt" if state["setback"] else following
+
+
+def _after_proof(state: State) -> str:
+    acts = "edits" in state["attempt"] or "commands" in state["attempt"]
+    return "apply" if acts and not state["setback"] else "receipt"
+
+
+def _after_tools(state: State) -> str:
+    return "receipt" if state.get("setback") else "tools" if state["pending"] else "model"
+
+
+def _after_receipt(state: State) -> str:
+    if state["ladder"]:
+        return _start(state)
+    return "prepare" if open_part(state) else END

@@ -45,6 +45,8 @@ def build(team: Team, graphs: Mapping[str, Builder]) -> Builder:
     for name, member in team.members.items():
         everyone = [other for other in team.members if other != name and team.shape == "network"]
         peers = [] if member.then else everyone if member.handoffs is None else member.handoffs
+        if team.has_checklist:  # the next part may be its own too
+            peers = list(team.members)
         graph.add_node(name, peer(name, peers))
         if peers:
             graph.add_conditional_edges(name, routing.chosen, [*peers, "answer"])

@@ -9,14 +9,13 @@ from typing import Annotated, Any
 from langgraph.graph import END, START
 from langgraph.types import Send
 
-from agent_tui_agents.acting import intent
+from agent_tui_agents.acting.receipt import MARKS
 from agent_tui_agents.context.attention import attentive, unheard
-from agent_tui_agents.context.prompt import in_their_language, stack, visible
+from agent_tui_agents.context.prompt import visible
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.events import ApprovalRequested
 from agent_tui_agents.gate.ask import ask, stable_id
 from agent_tui_agents.harness import current, emit
-from agent_tui_agents.models.chat import write
 from agent_tui_agents.roles import EXECUTOR
 from agent_tui_agents.state import Update, entry
 from agent_tui_graphs.patterns.agent import graph as agent
@@ -57,8 +56,7 @@ async def planner(state: State) -> Update:
         _progress(done),
         state["objection"],
     )
-    small = (await current().models.get(ROLE)).small
-    return _show(await (planners.by_kind if small else planners.freely)(ROLE, state, done, hints))
+    return _show(await planners.propose(ROLE, state, done, hints))
 
 
 async def review(state: State) -> Update:
@@ -110,22 +108,23 @@ def dispatch(state: State) -> str | list[Send]:
     return jobs or ("planner" if state["objection"] else "answer")
 
 
-@attentive(ROLE)
 async def answer(state: State) -> Update:
-    name, plan, task = state.get("member") or ROLE, state["plan"], state["task"]
+    """Code lists each step's result as it is, since a summary would leave out what went wrong."""
+    name, plan = state.get("member") or ROLE, state["plan"]
     if state["declined"]:
-        return say(state, name, "You rejected the plan, so it was not carried out.")
+        return say(state, name, "You rejected the plan, so it was not carried out.", failed=True)
     failed = any(step["status"] != "done" for step in plan)
     if not failed and not state["replans"]:
         (await _cache()).keep(_conversation(state), steps.to_text(plan))
-    if len(plan) == 1 and not failed:  # retyping could only harm it
-        return say(state, name, plan[0]["result"])
-    ordered = (intent.wants_change(task) or intent.wants_run(task)) and not intent.asks(task)
-    if ordered and (await current().models.get(ROLE)).small:  # its summary would leave out what went wrong
-        told = (f"{s['id']}. {s['action']}: {' '.join(s.get('result', s['status']).split())}" for s in plan)
-        return say(state, name, "\n".join(told), failed)
-    request = f"From these results, reply briefly to this: {task[:400]}{in_their_language(task)}"
-    return say(state, name, await write(ROLE, stack(state, _progress(plan), request), shown=True), failed)
+    if len(plan) == 1 and not failed:
+        return say(state, name, plan[0]["result"], evidence=plan[0].get("evidence", ""))
+    told = []
+    for step in plan:
+        outcome = "failed" if step["status"] != "done" else "done" if step.get("evidence") else "unchecked"
+        told.append(
+            f"**{MARKS[outcome]} {step['id']}. {step['action']}**\n\n{step.get('result', step['status'])}"
+        )
+    return say(state, name, "\n\n".join(told), failed)
 
 
 def build() -> Builder:
@@ -138,9 +137,10 @@ def build() -> Builder:
             result = await executor.ainvoke(start)
         except Stop as error:
             result = {"answer": str(error), "failed": True}
+        status = "failed" if result["failed"] else "done"
         return {
             "plan": _report(
-                step | {"status": "failed" if result["failed"] else "done", "result": result["answer"]}
+                step | {"status": status, "result": result["answer"], "evidence": result.get("evidence", "")}
             )
         }
 

@@ -1,15 +1,15 @@
-"""Asks a model for the steps that are still to do. Both ways return the whole plan, checked."""
+"""Asks a model for the steps that are still to do. It returns the whole plan, checked."""
 
 import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from agent_tui_agents.context.mentions import likely_files, named_files
+from agent_tui_agents.context.mentions import likely_files
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import decide
 from agent_tui_agents.models.schemas import record, several, words
-from agent_tui_graphs.patterns.plan import outline, steps
+from agent_tui_graphs.patterns.plan import steps
 from agent_tui_graphs.patterns.state import Given
 from agent_tui_graphs.protocol.events import PlanStep
 
@@ -18,7 +18,7 @@ MOST_STEPS = 12
 LONGEST_PLAN = 2048  # tokens
 
 
-async def freely(role: str, state: Given, done: list[PlanStep], hints: Sequence[str]) -> list[PlanStep]:
+async def propose(role: str, state: Given, done: list[PlanStep], hints: Sequence[str]) -> list[PlanStep]:
     files = likely_files(state["task"], await asyncio.to_thread(current().workspace.files), FILES_OFFERED)
     request = (
         f"Plan the {'remaining ' * bool(done)}work in as few steps as possible. A step can read, search or "
@@ -31,7 +31,8 @@ async def freely(role: str, state: Given, done: list[PlanStep], hints: Sequence[
         plan = list(done)
         for key, step in enumerate(reply["steps"], _next(done)):
             action, reason = (" ".join(step[name].split()) for name in ("action", "reason"))
-            plan.append(PlanStep(id=key, action=action, reason=reason, needs=step["needs"], status="pending"))
+            needs = list(dict.fromkeys(step["needs"]))
+            plan.append(PlanStep(id=key, action=action, reason=reason, needs=needs, status="pending"))
         steps.check(plan)
         return plan
 
@@ -39,14 +40,6 @@ async def freely(role: str, state: Given, done: list[PlanStep], hints: Sequence[
     prompt = stack(state, f"Files: {', '.join(files) or 'none'}", *hints, request)
     schema = record(steps=several(step, 1, MOST_STEPS))
     return numbered(await decide(role, prompt, schema, check=numbered, limit=LONGEST_PLAN))
-
-
-async def by_kind(role: str, state: Given, done: list[PlanStep], hints: Sequence[str]) -> list[PlanStep]:
-    task, files = state["task"], await asyncio.to_thread(current().workspace.files)
-    offered = outline.kinds(task, named_files(task, files), likely_files(task, files, FILES_OFFERED))
-    prompt = stack(state, *hints, outline.request(offered, task))
-    reply = await decide(role, prompt, outline.schema(offered), limit=LONGEST_PLAN)
-    return done + outline.worded(reply["steps"], _next(done))
 
 
 def _next(done: Sequence[PlanStep]) -> int:

@@ -1,132 +1,131 @@
-"""Works out what a writing request is about: a new text, or a change to a file or the last draft."""
+"""Works out what a writing job is about: a new text, an addition, or a change to a file or the last draft."""
 
 import asyncio
-import re
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from agent_tui_agents.context.mentions import named_files
+from agent_tui_agents.acting.orders import search_words
+from agent_tui_agents.acting.readings import is_prose
+from agent_tui_agents.acting.receipt import no_such_file
+from agent_tui_agents.backends.tables import is_table
+from agent_tui_agents.context.outline import TEST_FILE, Outline
 from agent_tui_agents.context.prompt import stack
-from agent_tui_agents.errors import Stop
+from agent_tui_agents.errors import Stop, ToolError
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import decide
 from agent_tui_agents.models.schemas import one_of, record
+from agent_tui_agents.state import Part
 from agent_tui_graphs.patterns.reflection.files import load
+from agent_tui_graphs.patterns.reflection.reading import Need, needs_of
 from agent_tui_graphs.patterns.reflection.requirements import paragraphs
 from agent_tui_graphs.patterns.state import Given
 
-_PLACES = {
-    word: index
-    for words in (
-        "one two three four five six seven eight nine ten",
-        "first second third fourth fifth sixth seventh eighth ninth tenth",
-        "첫 두 세 네 다섯 여섯 일곱",
-        "첫 둘 셋 넷",
-        "一 二 三 四 五 六 七 八 九 十",
-    )
-    for index, word in enumerate(words.split())
-} | {"last": -1, "final": -1, "opening": 0, "마지막": -1, "最后": -1}
-_PARAGRAPH = re.compile(
-    r"\bparagraph #?(\d+|one|two|three|four|five|six|seven|eight|nine|ten)\b(?![ -]\w*(?:word|sentence|line))"
-    r"|\b(\d+(?=st|nd|rd|th)|first|second|third|\w+th|last|final|opening)(?:st|nd|rd|th)? paragraph\b"
-    r"|(\d+|[가-힣]{1,2}?) ?번?째 ?(?:문단|단락)|(첫|마지막) ?(?:문단|단락)|第(\d+|\w)段|(最后)一段",
-    re.IGNORECASE,
-)
-_FILE = r"[`\"']?([\w./-]+\.[A-Za-z]{1,8})(?![A-Za-z])[`\"']?"
-_SAVE = re.compile(
-    r"(?:\b(?:save|store|put|write)(?: (?:it|this|that|them|the \w+))? (?:to|as|into|in)"
-    r"|\b(?:to|into|in) a(?: new)?)"
-    rf"(?: (?:a |the )?file)?(?: named| called)? {_FILE}"
-    rf"|{_FILE}(?: ?파일)?(?:에|으?로) ?저장|保存(?:到|为) ?{_FILE}",
-    re.IGNORECASE,
-)
-_COURTESY = re.compile(
-    r"\b(please|now|ok(ay)?|good|great|thanks?|(can|could|would|will)|you|for me|and|then)\b"
-    r"|해 ?(줘|주세요|줄래)?요?|이제|이 ?(글|것)을|그 ?(글|것)을|그걸|이걸|请|把它|吧",
-    re.IGNORECASE,
-)
-_REVISES = re.compile(
-    r"\b(revise|rewrite|reword|rephrase|shorten|lengthen|expand|proofread|polish|tighten"
-    r"|edit|improve|make (it|the))\b"
-    r"|고쳐|수정|줄여|다듬|修改|缩短|润色",
-    re.IGNORECASE,
-)
-_SHORTENS = re.compile(r"\b(short(en|er)|tighten|condense|trim)\b|줄여|짧게|缩短", re.IGNORECASE)
+MOST_SOURCES = 5
+RELATED = 7.0  # the score from which a place that the request does not name is taken as a source
+FOUND = 1500  # characters of such places
 
 
 class Assignment(TypedDict):
-    request: str  # without the words about saving; empty when saving is all that was asked
+    request: str  # empty when saving is all that was asked
     material: str  # files to draw on
-    before: str  # `before + original + after` is the text being revised, and only `original` may change
+    before: str  # `before + original + after` is the whole text, and only `original` may change
     original: str
     after: str
-    shorter: bool
     save_to: str
     seen: dict[str, str]
+    needs: NotRequired[list[Need]]
+    adds: NotRequired[bool]  # the new text goes after `before`
 
 
-async def understand(state: Given, role: str) -> Assignment:
-    request = task = state["task"]
-    files = named_files(task, await asyncio.to_thread(current().workspace.files))
-    save_to = ""
-    if saving := _SAVE.search(task):
-        save_to = next(filter(None, saving.groups()))
-        rest = re.sub(r"[ ,]*\b(and then|and|then) *$", "", task[: saving.start()]) + task[saving.end() :]
-        request = rest if re.search(r"\w", _COURTESY.sub("", rest)) else ""
-        if task.count(save_to) == 1:
-            files = [path for path in files if path != save_to]
-    texts, seen = await load(role, files[:3])
-    place = _place(request)
-    base = next(iter(texts.values()), state.get("draft", "")) if request else to_save(state)
-    revises = bool(base) and (place is not None or not request or await _revises(state, request, bool(texts)))
-    if revises and texts:
-        source = next(iter(texts))
-        del texts[source]
-        save_to = save_to or source
-    before, original, after = _split(base, place) if revises else ("", "", "")
-    return Assignment(
-        request=request.strip(),
-        material="\n\n".join(f"{path}:\n{text}" for path, text in texts.items()),
-        before=before,
-        original=original,
-        after=after,
-        shorter=revises and _SHORTENS.search(request) is not None,
-        save_to=save_to,
-        seen=seen,
+def files_of(part: Part, state: Given) -> tuple[list[str], str]:
+    """The files to read, with any that is to change first, and the file to save to. Raises ToolError."""
+    kind, files, missing = part["kind"], part["files"], part["missing"]
+    new = part.get("creates") if part.get("creates") in missing else ""
+    if missing and not new and (kind in ("write", "save") or files or state.get("draft")):
+        new = missing[-1]
+    if absent := [name for name in missing if name != new]:
+        raise ToolError(no_such_file(state, absent[0], current().workspace))
+    if kind == "save" or (kind == "revise" and not files and state.get("draft")):
+        return [], new or (files[-1] if files else state.get("draft_path", ""))
+    if kind in ("append", "revise", "edit", "remove") and not new:
+        documents = [path for path in files if is_prose(path)] or files or [_document(part, state)]
+        return list(dict.fromkeys([documents[-1], *files])), documents[-1]
+    return files, new or ""
+
+
+def _document(part: Part, state: Given) -> str:
+    """The one that the request describes, or else the last that was worked on."""
+    outline, recent = Outline(current().workspace, {}), state.get("recent", [])
+    request = search_words(part)
+    ranked = outline.ranked(request, list(filter(is_prose, outline.files_about(request))), recent)
+    if not ranked or ranked[0][1] < 2:
+        raise ToolError("I cannot tell which text you mean. Name its file.")
+    return ranked[0][0]["path"]
+
+
+async def assignment(state: Given, part: Part, role: str) -> Assignment:
+    """Reads come first, since one may wait for the user and then run this again."""
+    paths, save_to = await asyncio.to_thread(files_of, part, state)
+    texts, seen = await load(role, paths[:MOST_SOURCES])
+    job = Assignment(
+        request=part["text"], material="", before="", original="", after="", save_to=save_to, seen=seen
     )
+    if part["kind"] == "save":
+        if not save_to:
+            raise ToolError("I cannot tell where to save it. Name a file, such as notes.md.")
+        return job | {"request": "", "original": to_save(state)}
+    if part["kind"] == "append" and save_to in texts:
+        job |= {"before": texts.pop(save_to).rstrip() + "\n\n", "adds": True}
+    elif part["kind"] in ("revise", "edit", "remove"):
+        base = texts.pop(paths[0]) if paths else state.get("draft", "")
+        job["before"], job["original"], job["after"] = _split(base, await _paragraph(state, part, base))
+    job["material"] = "\n\n".join(f"{path}:\n{text}" for path, text in texts.items())
+    if part["kind"] == "write" and not texts and not state.get("isolated"):
+        job["material"] = await asyncio.to_thread(_found, part)
+    return job | {"needs": await needs_of(state, part, job["original"] or job["before"])}
+
+
+def _found(part: Part) -> str:
+    """What the project says on the subject, where the request points at it without naming a file."""
+    outline, request = Outline(current().workspace, {}), search_words(part)
+    files = [
+        path for path in outline.files_about(request) if not is_table(path) and not TEST_FILE.search(path)
+    ]
+    ranked = outline.ranked(request, files, [])
+    texts: list[str] = []
+    for place, score in ranked[:3]:
+        text = f"{place['path']}:\n{outline.source(place)}"
+        if score >= max(RELATED, 0.7 * ranked[0][1]) and len("".join(texts)) + len(text) <= FOUND:
+            texts.append(text)
+    return "\n\n".join(texts)
 
 
 def to_save(state: Given) -> str:
+    """The last draft, unless something else has been answered since."""
     answers = [item["text"] for item in state.get("transcript", []) if item["role"] not in ("user", "note")]
-    if not (text := state.get("draft") or "".join(answers[-1:])):
+    draft, last = state.get("draft", ""), "".join(answers[-1:])
+    if not (text := draft if draft.strip() in last and draft else last or draft):
         raise Stop("There is no draft or answer to save yet. Ask for one first.")
     return text
 
 
-async def _revises(state: Given, request: str, of_file: bool) -> bool:
-    if _REVISES.search(request):
-        return True
-    if re.match(r"\W*(please |now )*(write|draft|compose|summari[sz]e|explain|describe)\b", request, re.I):
-        return False
-    question = (
-        f"Do I want a new text, or a change to {'that file' if of_file else 'the last text'}? Reply in JSON."
+async def _paragraph(state: Given, part: Part, text: str) -> int | None:
+    """The one paragraph that is to change, counted from 0; None for the whole text."""
+    if (count := len(paragraphs(text))) < 2:
+        return None
+    request = (
+        f"Task: {part['english']}\nThe text has {count} paragraphs. If the task names one of them, give its "
+        'number. If not, give "all". Reply in JSON.'
     )
-    choice = await decide("writer", stack(state, question), record(want=one_of(["new", "change"])))
-    return bool(choice["want"] == "change")
-
-
-def _place(request: str) -> int | None:
-    found = _PARAGRAPH.search(request)
-    word = next(filter(None, found.groups())).lower() if found else ""
-    return max(int(word), 1) - 1 if word.isdigit() else _PLACES.get(word)
+    choices = ["all", *map(str, range(1, min(count, 99) + 1))]
+    chosen = (await decide("writer", stack(state, request), record(paragraph=one_of(choices))))["paragraph"]
+    return None if chosen == "all" else int(chosen) - 1
 
 
 def _split(text: str, place: int | None) -> tuple[str, str, str]:
-    parts = [text.strip()] if place is None else paragraphs(text)
-    if not -len(parts) <= (place or 0) < len(parts):
-        raise Stop(f"The text has only {len(parts)} paragraphs. Name one of those.")
     start = end = 0
-    for part in parts[: (place or 0) % len(parts) + 1]:
+    for part in [text.strip()] if place is None else paragraphs(text)[: place + 1]:
         start = text.index(part, end)
         end = start + len(part)
     return text[:start], text[start:end], text[end:]

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from agent_tui_agents.english import plural
-from agent_tui_agents.errors import Stop
-from agent_tui_agents.gate.gate import use_tool
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.gate.gate import Outcome, use_tool
 from agent_tui_agents.harness import current
 from agent_tui_agents.tools.base import Args, Caller, Result
 from agent_tui_agents.tools.common import locate, threaded
@@ -25,14 +25,14 @@ async def load(role: str, paths: Sequence[str]) -> tuple[dict[str, str], dict[st
     for path in paths:
         outcome = await use_tool(reader, {"path": path}, Caller(harness, role))
         if not outcome["ok"]:
-            raise Stop(f"Cannot read {path}. {outcome['text']}")
+            raise ToolError(f"Cannot read {path}. {outcome['text']}")
         texts[path] = outcome["text"]
         seen |= outcome["seen"]
     return texts, seen
 
 
-async def save(role: str, path: str, text: str, seen: Mapping[str, str] | None = None) -> tuple[bool, str]:
-    """Whether it was saved, and a note that says so. `seen` guards edits made since the text was loaded."""
+async def save(role: str, path: str, text: str, seen: Mapping[str, str] | None = None) -> Outcome:
+    """`seen` guards edits made since the text was loaded."""
     harness = current()
     write_file = (await harness.tools())["write_file"]
 
@@ -40,7 +40,7 @@ async def save(role: str, path: str, text: str, seen: Mapping[str, str] | None =
         # The user named this file, so replacing it is what they asked for.
         target = locate(args["path"], caller, write=True)
         known = {target.name: target.read().hash} if target.exists() else {}
-        return replace(caller, state={"seen": known | dict(seen or {})})
+        return replace(caller, state={"seen": known | dict(seen or {}), "checked": True})
 
     tool = replace(
         write_file,
@@ -48,5 +48,4 @@ async def save(role: str, path: str, text: str, seen: Mapping[str, str] | None =
         run=lambda args, caller: write_file.run(args, having_read(args, caller)),
     )
     content = text if text.endswith("\n") else f"{text}\n"
-    outcome = await use_tool(tool, {"path": path, "content": content}, Caller(harness, role))
-    return outcome["ok"], f"Saved to {path}." if outcome["ok"] else f"Not saved to {path}. {outcome['text']}"
+    return await use_tool(tool, {"path": path, "content": content}, Caller(harness, role))

@@ -7,17 +7,27 @@ prepare → generate → critique → review ⇄ revise
 from langgraph.graph import END, START
 from typing_extensions import TypedDict
 
+from agent_tui_agents.acting.orders import understand
+from agent_tui_agents.acting.receipt import closed, listed, phrase, summed_up
+from agent_tui_agents.backends.diffs import dropped_text
 from agent_tui_agents.context.attention import attentive, unheard
+from agent_tui_agents.errors import ToolError
 from agent_tui_agents.events import ApprovalRequested
 from agent_tui_agents.gate.ask import ask, stable_id
+from agent_tui_agents.gate.requests import REJECTED
 from agent_tui_agents.harness import current, emit
-from agent_tui_agents.state import Update
+from agent_tui_agents.state import Update, entry
+from agent_tui_graphs.patterns import checklist
 from agent_tui_graphs.patterns.reflection import drafting
-from agent_tui_graphs.patterns.reflection.assignment import Assignment, understand
+from agent_tui_graphs.patterns.reflection.assignment import Assignment, assignment
 from agent_tui_graphs.patterns.reflection.files import save
-from agent_tui_graphs.patterns.reflection.requirements import misses
+from agent_tui_graphs.patterns.reflection.reading import revived
+from agent_tui_graphs.patterns.reflection.requirements import Count, Shorter, misses
 from agent_tui_graphs.patterns.state import CUT, Builder, Given, new_graph, say
 from agent_tui_graphs.protocol.events import Critique, Draft, DraftChosen
+
+LOSES_TEXT = "It leaves out much of the text. Give all of it."  # such a draft is never saved
+MORE = "Another part follows."
 
 
 class Round(TypedDict):
@@ -36,7 +46,19 @@ class State(Given, total=False):
 
 
 async def prepare(state: State) -> Update:
-    return {"job": await understand(state, _name(state)), "rounds": [], "since": 0, "stop": ""}
+    parts = state.get("parts") or await understand(_name(state), state, state["task"])
+    part = next(part for part in parts if "outcome" not in part)
+    try:
+        return {
+            "job": await assignment(state, part, _name(state)),
+            "rounds": [],
+            "since": 0,
+            "stop": "",
+            "parts": parts,
+        }
+    except ToolError as error:
+        ending = say(state, _name(state), phrase(state, "not_done", why=error), failed=True)
+        return ending | {"stop": "It cannot be done.", "settled": True}
 
 
 @attentive("writer")
@@ -44,7 +66,8 @@ async def generate(state: State) -> Update:
     job = state["job"]
     if not job["request"] and job["original"]:
         return _drafted(state, job["original"], False) | {"stop": "Only saving was asked for.", "chosen": 0}
-    return _drafted(state, *await drafting.first_draft(state, job))
+    text, cut = await drafting.first_draft(state, job)
+    return _drafted(state, drafting.without_repeats(text, job["before"]) if job.get("adds") else text, cut)
 
 
 @attentive("critic")
@@ -52,17 +75,23 @@ async def critique(state: State) -> Update:
     job, (*earlier, last) = state["job"], state["rounds"]
     text, before = last["text"], job["original"] + "".join(past["text"] for past in earlier[:1])
     faults = misses(text, drafting.wanted(job))
-    faults += drafting.invented(state, job, text, before) if before else []
-    faults += ["It never ends. Keep it shorter."] * last["cut"] + ["It is empty."] * (not text)
-    faults += ["It repeats the request."] * (len(job["request"]) > 15 and job["request"] in text)
-    faults += ["Nothing was changed."] * (bool(text) and text == job["original"])
+    source = job["original"] if job["material"] else before
+    faults += drafting.invented(state, job, text, source) if source or job["material"] else []
+    found = {
+        "It never ends. Keep it shorter.": last["cut"],
+        "It is empty.": not text,
+        "It repeats the request.": len(job["request"]) > 15 and job["request"] in text,
+        "Nothing was changed.": bool(text) and text == job["original"],
+        LOSES_TEXT: _loses_text(job, text),
+    }
+    faults += [fault for fault, is_so in found.items() if is_so]
     remarks: list[str]
     if faults:
         remarks = []
     elif earlier and text == earlier[-1]["text"]:
         remarks = earlier[-1]["remarks"]
     else:
-        remarks = await drafting.criticism(state, job, text, revised=bool(before))
+        remarks = await drafting.criticism(state, job, text)
     return _criticised([*earlier, last | {"faults": faults, "remarks": remarks}])
 
 
@@ -90,32 +119,77 @@ async def review(state: State) -> Update:
 async def revise(state: State) -> Update:
     last = state["rounds"][-1]
     problems = last["faults"] + last["remarks"]
-    return _drafted(state, *await drafting.revision(state, state["job"], last["text"], problems))
+    job = state["job"]
+    text, cut = await drafting.revision(state, job, last["text"], problems)
+    return _drafted(state, drafting.without_repeats(text, job["before"]) if job.get("adds") else text, cut)
 
 
 async def deliver(state: State) -> Update:
-    job, best = state["job"], state["rounds"][state["chosen"]]
+    job, best, name = state["job"], state["rounds"][state["chosen"]], _name(state)
     text = job["before"] + best["text"] + job["after"]
-    notes, failed = [], best["cut"] or not best["text"]
-    if job["save_to"] and not failed:
-        notes.append((await save(_name(state), job["save_to"], text, job["seen"]))[1])
-    if best["faults"] and not state["stop"].startswith("You"):
-        notes.append(f"Still not met: {' '.join(best['faults'])}")
+    faults = [] if state["stop"].startswith("You") else best["faults"]
+    ruined = best["cut"] or not best["text"] or LOSES_TEXT in faults
+    notes = [f"Still not met: {' '.join(faults)}"] if faults else []
+    evidence = "it meets each requirement" if job.get("needs") and not faults else ""
+    if job["save_to"] and not ruined:
+        outcome = await save(name, job["save_to"], text, job["seen"])
+        if outcome["text"].startswith(f"{REJECTED}: "):
+            return _sent_back(state, outcome["text"].removeprefix(f"{REJECTED}: "))
+        ruined = not outcome["ok"]
+        saved = phrase(state, "saved", files=listed([job["save_to"]]))
+        notes.append(phrase(state, "not_done", why=outcome["text"]) if ruined else saved)
+        evidence = "" if faults else ", ".join(filter(None, [evidence, f"{job['save_to']} is saved"]))
+    elif job["save_to"]:
+        notes.append(phrase(state, "not_changed", files=listed([job["save_to"]])))
     emit(DraftChosen(type="draft_chosen", role="critic", round=state["chosen"] + 1, message=state["stop"]))
-    answer = "\n\n".join([text.strip() + CUT * best["cut"], *(f"({note})" for note in notes)])
-    return say(state, _name(state), answer, failed) | {"draft": text}
+    shown = best["text"] if job.get("adds") else text.strip()
+    ending = say(
+        state,
+        name,
+        "\n\n".join([shown + CUT * best["cut"], *(f"({note})" for note in notes)]),
+        ruined,
+        evidence,
+    )
+    update = ending | {"draft": text, "draft_path": job["save_to"], "settled": True}
+    return update | _next_part(state, ending) | ({"recent": [job["save_to"]]} if job["save_to"] else {})
+
+
+def _sent_back(state: State, reason: str) -> Update:
+    """The reason for rejecting a save is a critique like any other."""
+    chosen = state["rounds"][state["chosen"]]
+    rounds = [*state["rounds"][:-1], chosen | {"faults": [], "remarks": [reason]}]
+    return _criticised(rounds) | {"since": len(rounds), "stop": "", "transcript": [entry("note", reason)]}
+
+
+def _next_part(state: State, ending: Update) -> Update:
+    """Alone, this graph has every part of the request, and ends once the last is closed."""
+    parts = state.get("parts", [])
+    if len(parts) < 2:
+        return {}
+    parts = checklist.with_part(
+        state, closed(next(p for p in parts if "outcome" not in p), ending), shown=False
+    )
+    if any("outcome" not in part for part in parts):
+        return {"parts": parts, "stop": MORE}
+    return {"parts": parts, **summed_up(parts)}
 
 
 def build() -> Builder:
-    graph = new_graph(State).add_sequence([prepare, generate]).add_sequence([critique, review])
-    graph.add_node(revise).add_node(deliver)
-    graph.add_edge(START, "prepare").add_edge("revise", "critique").add_edge("deliver", END)
+    graph = new_graph(State).add_sequence([critique, review])
+    graph.add_node(prepare).add_node(generate).add_node(revise).add_node(deliver)
+    graph.add_edge(START, "prepare").add_edge("revise", "critique")
+    graph.add_conditional_edges("prepare", lambda s: END if s["stop"] else "generate", ["generate", END])
     graph.add_conditional_edges(
         "generate", lambda s: "deliver" if s["stop"] else "critique", ["critique", "deliver"]
     )
-    return graph.add_conditional_edges(
+    graph.add_conditional_edges(
         "review", lambda s: "deliver" if s["stop"] else "revise", ["revise", "deliver"]
     )
+    return graph.add_conditional_edges("deliver", _after_delivery, ["revise", "prepare", END])
+
+
+def _after_delivery(state: State) -> str:
+    return "prepare" if state["stop"] == MORE else END if state["stop"] else "revise"
 
 
 def _reason_to_stop(rounds: list[Round]) -> str:
@@ -129,8 +203,18 @@ def _reason_to_stop(rounds: list[Round]) -> str:
     return "The round limit was reached." if len(rounds) >= current().settings.reflection.rounds else ""
 
 
+def _loses_text(job: Assignment, text: str) -> bool:
+    """Only a request for another length may take most of a text away."""
+    if not job["original"] or any(
+        isinstance(need, Count | Shorter) for need in revived(job.get("needs", []))
+    ):
+        return False
+    return bool(dropped_text(job["original"], text)) or len(text) < 0.4 * len(job["original"]) - 100
+
+
 def _flaws(draft: Round) -> tuple[bool, int, int]:
-    return draft["cut"] or not draft["text"], len(draft["faults"]), len(draft["remarks"])
+    ruined = draft["cut"] or not draft["text"] or LOSES_TEXT in draft["faults"]
+    return ruined, len(draft["faults"]), len(draft["remarks"])
 
 
 def _name(state: State) -> str:

@@ -9,7 +9,14 @@ from collections.abc import Iterator, Sequence
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.models.chat import decide
 from agent_tui_agents.models.schemas import Schema, record, words
-from agent_tui_graphs.patterns.reflection.requirements import Count, Requirement, Wording, count, misses
+from agent_tui_graphs.patterns.reflection.requirements import (
+    Count,
+    Requirement,
+    Shorter,
+    Wording,
+    count,
+    misses,
+)
 from agent_tui_graphs.patterns.state import Given
 
 TEMPERATURES = (0.3, 0.8, 1.0)  # one try at each
@@ -86,6 +93,8 @@ async def _lengthened(state: Given, text: str, needs: Sequence[Requirement]) -> 
 
 
 def _too_long(text: str, need: Requirement) -> bool:
+    if isinstance(need, Shorter):
+        return bool(need.miss(text))
     return isinstance(need, Count) and need.exceeded(text)
 
 

@@ -76,13 +76,10 @@ class Developer:
         self._opening = ""
 
     async def candidates(self) -> AsyncGenerator[Candidate]:
-        """A large model is simply asked. A small one is scanned first, unless there is code to be added."""
-        if self.model.small or self.state["attempt"] > 1:
-            self._opening = await render(self.model, stack(self.state, prompts.situation(self.state)))
+        """The code is scanned before the model is asked to rewrite it, unless there is code to be added."""
+        self._opening = await render(self.model, stack(self.state, prompts.situation(self.state)))
         failure, attempt = self.failure, self.state["attempt"]
-        if not self.model.small:
-            ways = [self._rewrites(1), self._doubts()]
-        elif not failure or not self._opening or (failure["missing"] and not self.suspects[0].line):
+        if not failure or not self._opening or (failure["missing"] and not self.suspects[0].line):
             ways = [self._rewrites(3), self._doubts()]
         elif failure["missing"] or failure["kind"] == "import":
             ways = [self._imports(), self._rewrites(1), self._doubts()]
@@ -185,7 +182,7 @@ class Developer:
             if self.satisfied:
                 return
             shown = self._fitting()
-            tests = self.tests if missing or not self.model.small else ()
+            tests = self.tests if missing or not self._opening or self.state["attempt"] > 2 else ()
             prompt = stack(self.state, prompts.request(self.state, self.project, shown, tests))
             temperature = min(0.8, 0.2 + 0.3 * (number + self.state["attempt"] - 1))
             reply = await self._reply(prompt, shown, number, temperature)
@@ -196,9 +193,9 @@ class Developer:
     async def _reply(
         self, prompt: list[Message], shown: list[Suspect], number: int, temperature: float
     ) -> str:
-        """Empty if it was cut off. A small model is started inside the code block, or it would talk first."""
-        if not self.model.small or not self._opening:
-            reply = await chat.write(ROLE, prompt, temperature=temperature)
+        """Empty if it was cut off. The model is started inside the code block, or it would talk first."""
+        if not self._opening:
+            reply = await chat.write(ROLE, prompt, temperature=temperature, think=self.state["attempt"] > 1)
             return "" if reply.cut else reply.text
         focus = shown[number % len(shown)]
         text = prompts.fence(focus.path)
@@ -217,7 +214,7 @@ class Developer:
 
     def _fitting(self) -> list[Suspect]:
         """As many suspects as the model can read in reasonable time, and always the first."""
-        room = 100 * 2 ** self.state["attempt"] if self.model.small else self.model.window // 4
+        room = min(100 * 2 ** self.state["attempt"], self.model.window // 4)
         shown = self.suspects[:1]
         for suspect in self.suspects[1:]:
             if self.model.estimate(prompts.listing(self.project, [*shown, suspect])) <= room:

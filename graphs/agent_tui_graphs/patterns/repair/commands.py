@@ -1,6 +1,7 @@
 """Finds a project's own test command, and narrows a slow one to the tests that fail."""
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -20,8 +21,10 @@ BY_MARKER = {
 }
 
 
-def propose(root: Path, tests: Collection[str]) -> str:
+def propose(root: Path, tests: Collection[str], prefer_python: bool = False) -> str:
     """`tests` are the project's test files. Empty when nothing shows how they are run."""
+    if prefer_python and any(path.endswith(".py") for path in tests):
+        return _python_command(root)
     if _has_npm_test(root / "package.json"):
         return "npm test"
     for marker, command in BY_MARKER.items():
@@ -61,4 +64,10 @@ def _python_command(root: Path) -> str:
         if (root / venv / "pyvenv.cfg").exists():
             runner = "pytest -q" if (root / venv / "bin/pytest").exists() else "unittest"
             return f"{venv}/bin/python -m {runner}"
-    return "pytest -q" if which("pytest") else "python3 -m unittest"
+    # Plain `pytest` cannot import a package that is not installed, so the project goes on the path.
+    source = "src" if (root / "src").is_dir() and not (root / "src/__init__.py").exists() else ""
+    if not (pytest := which("pytest")):
+        return f"PYTHONPATH={source} python3 -m unittest" if source else "python3 -m unittest"
+    if not source and Path(which("python") or "").parent == Path(pytest).parent:
+        return "python -m pytest -q"
+    return f"PYTHONPATH={os.pathsep.join(filter(None, ['.', source]))} pytest -q"

@@ -4,14 +4,15 @@ Candidates are tested on a copy, so the workspace changes once, with a diff that
 """
 
 import asyncio
-import re
 from contextlib import aclosing
 from typing import Literal
 
 from langgraph.graph import END, START
 from langgraph.types import Command
 
+from agent_tui_agents.acting.orders import understand
 from agent_tui_agents.context.attention import attentive
+from agent_tui_agents.context.order_guide import KINDS
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current, emit, visit_id
 from agent_tui_agents.state import Update
@@ -31,11 +32,6 @@ NO_FAILURE = (
     "`{}` already passes, so nothing was changed. Name the command that fails with --test, "
     "or say what the code should do differently."
 )
-_ABOUT_FAILING_TESTS = re.compile(
-    r"^(?!.*\b(still|keep\w*|without|too|also|add)\b)"  # these ask for a change that the tests only guard
-    r".*(\btest\w* (\w+ )?(fail(s|ed|ing)?|broken|red|pass(es|ing)?)\b|\b(failing|broken) test)",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 async def reproduce(state: Repair) -> Command[Literal["supervisor", "__end__"]]:
@@ -51,11 +47,18 @@ async def reproduce(state: Repair) -> Command[Literal["supervisor", "__end__"]]:
             raise ToolError(NO_SOURCE if start["command"] else NO_COMMAND)
         start |= await testing.approved_first_run(state | start)
     except ToolError as error:
-        return Command(goto="__end__", update=_finish(state | start, str(error), failed=True))
-    if not start["failure"] and _ABOUT_FAILING_TESTS.search(state["task"][:400]):
+        ending = _finish(state | start, str(error), failed=True) | {"settled": bool(start["command"])}
+        return Command(goto="__end__", update=ending)
+    if not start["failure"] and await _only_about_tests(state):
         answer = NO_FAILURE.format(start["command"])
-        return Command(goto="__end__", update=_finish(state | start, answer, failed=False))
+        return Command(goto="__end__", update=_finish(state | start, answer, False, "the tests pass"))
     return Command(goto="supervisor", update=start)
+
+
+async def _only_about_tests(state: Repair) -> bool:
+    """Otherwise the request asks for a change, which the passing tests only guard."""
+    parts = state.get("parts") or await understand("supervisor", state, state["task"])
+    return all(part["action"] in (*KINDS["fix_tests"], *KINDS["run_tests"]) for part in parts)
 
 
 async def supervisor(state: Repair) -> Command[Literal["developer", "apply", "give_up"]]:
@@ -109,19 +112,21 @@ async def apply(state: Repair) -> Update:
     assert change
     outcome = await delivery.deliver(change)
     if not outcome["ok"]:
-        return _finish(state, delivery.withheld_report(change, outcome), failed=True)
+        return _finish(state, delivery.withheld_report(change, outcome), failed=True) | {"settled": True}
     emit(testing.applied(state["attempt"], change["diff"], change["why"], final=True))
     unmet = bool(change["failure"] and state.get("test"))
-    return _finish(state, delivery.applied_report(state, change), failed=unmet)
+    evidence = "the tests failed before, and now pass" if state["original"] and not change["failure"] else ""
+    ending = _finish(state, delivery.applied_report(state, change), unmet, evidence)
+    return ending | {"settled": True, "recent": list(change["edits"])}
 
 
 async def give_up(state: Repair) -> Update:
-    return _finish(state, delivery.defeat_report(state), failed=True)
+    return _finish(state, delivery.defeat_report(state), failed=True) | {"settled": True}
 
 
-def _finish(state: Repair, answer: str, failed: bool) -> Update:
+def _finish(state: Repair, answer: str, failed: bool, evidence: str = "") -> Update:
     close(trial(current(), state["trial"]).folder)
-    return say(state, state.get("member") or "supervisor", answer, failed)
+    return say(state, state.get("member") or "supervisor", answer, failed, evidence)
 
 
 def build() -> Builder:

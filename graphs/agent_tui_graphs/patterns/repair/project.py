@@ -8,6 +8,7 @@ from pathlib import Path
 from agent_tui_agents.backends.diffs import unified_diff
 from agent_tui_agents.backends.text import Document
 from agent_tui_agents.backends.workspace import Workspace, fold, is_secret
+from agent_tui_agents.context.outline import TEST_FILE
 from agent_tui_agents.errors import ToolError, UsageError
 from agent_tui_graphs.patterns.repair.regions import Region, split
 
@@ -17,10 +18,6 @@ LARGEST_FILE = 1_000_000
 SOURCE = re.compile(
     r"\.(py|[cm]?[jt]sx?|rs|go|rb|java|kt|scala|c|h|cc|cpp|hpp|cs|swift|php|lua|pl|sh|exs?|hs|ml|dart|zig|r|jl)$",
     re.IGNORECASE,
-)
-TEST = re.compile(
-    r"(^|/)((?i:tests?|specs?|__tests__)/|(?i:test[_-][^/]*|tests?\.\w+|conftest\.py)$)"
-    r"|(?i:[._-](tests?|spec))\.\w+$|[a-z]Tests?\.\w+$"
 )
 INLINE_TEST = re.compile(r"( *(#|//|@).*\n)*? *(#\[(\w+::)?test\b|@Test\b|assert\b|(async )?def test_)")
 
@@ -34,14 +31,14 @@ def named_files(workspace: Workspace, names: Sequence[str]) -> list[str]:
             path = workspace.relative(real)
             if real.is_dir():
                 inside = (file for file in workspace.files() if (workspace.root / file).is_relative_to(real))
-                paths += [file for file in inside if SOURCE.search(file) and not TEST.search(file)]
+                paths += [file for file in inside if SOURCE.search(file) and not TEST_FILE.search(file)]
             elif real.exists():
                 Document.read(real)
                 paths.append(path)
             else:
                 alike = workspace.nearest(path)
                 same = [file for file in alike if f"/{fold(file)}".endswith(f"/{fold(path)}")]
-                if len(same) != 1 and (typos := [file for file in alike if not TEST.search(file)]):
+                if len(same) != 1 and (typos := [file for file in alike if not TEST_FILE.search(file)]):
                     raise ToolError(f"There is no file {name}. Did you mean {' or '.join(typos)}?")
                 paths.append(same[0] if len(same) == 1 else path)
         except (ToolError, OSError) as error:
@@ -68,12 +65,12 @@ class Project:
 
     @cached_property
     def tests(self) -> list[str]:
-        return [path for path in self.sources if TEST.search(path)]
+        return [path for path in self.sources if TEST_FILE.search(path)]
 
     def editable(self, command: str) -> list[str]:
         """A script that the command names is its check, so it is no more editable than a test."""
         runs = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
-        found = [path for path in self.sources if not TEST.search(path)]
+        found = [path for path in self.sources if not TEST_FILE.search(path)]
         return list(self.named) or [path for path in found if path not in runs] or found
 
     def text(self, path: str) -> str:
@@ -86,7 +83,7 @@ class Project:
 
     def inline_tests(self, path: str) -> list[Region]:
         """Tests that live in a source file, as Rust's do."""
-        text, regions = self.text(path), [] if TEST.search(path) else self.regions(path)
+        text, regions = self.text(path), [] if TEST_FILE.search(path) else self.regions(path)
         return [region for region in regions if INLINE_TEST.match(text, region.start, region.end)]
 
     def region_at(self, path: str, offset: int) -> Region | None:

@@ -16,16 +16,21 @@ def member_node(name: str, member: Member, builder: Builder) -> Callable[..., Aw
         task, brief = state["task"], state.get("brief", "")
         if brief:  # the user's own words stay, since code checks a draft against them
             task = brief if brief in task else f"{task}\nYour part: {brief}"
-        start = given(state, member=name, task=task)
+        part = next((part for part in state.get("parts", []) if "outcome" not in part), None)
+        part = part if part and part.get("member") == name else None
+        if part:
+            task = part["text"]
+        start = given(state, member=name, task=task, parts=[part] if part else [], evidence="", settled=False)
         if member.input:
             known = {item["role"]: item["text"] for item in state["transcript"]} | {"task": task}
             task = PLACEHOLDER.sub(lambda field: known.get(field[1].lower(), ""), member.input)
-            start |= {"task": task, "transcript": [entry("user", task)], "isolated": True}
+            start |= {"task": task, "transcript": [entry("user", task)], "isolated": True, "parts": []}
         with current().models.assigned(name, member.model):
             result = await graph.ainvoke(start)
         # Only its report joins the transcript, with any steering and summary that it took in.
         *earlier, report = result["transcript"]
         taken_in = [] if member.input else [item for item in earlier if item["role"] in ("user", "note")]
-        return {**result, "task": state["task"], "transcript": [*taken_in, report]}
+        shared = {key: value for key, value in result.items() if key not in ("task", "parts")}
+        return shared | {"transcript": [*taken_in, report]}
 
     return work

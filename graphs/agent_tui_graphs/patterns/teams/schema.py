@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from agent_tui_agents.context.order_guide import KINDS
 from agent_tui_agents.roles import CHANGING, OUTSIDE, READING
 from agent_tui_agents.settings.schema import Section
 
@@ -24,6 +25,14 @@ TOOLS = (
     "ask_user",
     "skill",
 )
+# What a member takes when its team file names a built-in graph and no kinds.
+KINDS_OF_GRAPH = {
+    "researcher": ("question",),
+    "coder": ("edit", "add", "remove", "rename", "add_test", "run_tests", "command", "other"),
+    "repair": ("fix_tests",),
+    "reflection": ("write", "append", "revise", "save"),
+    "tree": ("math", "puzzle"),
+}
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 
 
@@ -42,9 +51,16 @@ def _pattern(cue: str) -> str:
 Name = Annotated[str, BeforeValidator(_tidy)]
 
 
+def _kind(name: str) -> str:
+    if name not in KINDS:
+        raise ValueError(f"there is no kind {name}; choose from {', '.join(KINDS)}")
+    return name
+
+
 class Member(Section):
     description: str = ""  # what routing goes by
-    examples: tuple[str, ...] = ()  # requests that belong to it; a small model routes far better with some
+    examples: tuple[str, ...] = ()  # requests that belong to it
+    kinds: tuple[Annotated[Name, AfterValidator(_kind)], ...] = ()  # of job that it takes
     cues: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()  # see sorting.py
     instructions: str = ""
     tools: list[Name] | None = None
@@ -60,6 +76,14 @@ class Member(Section):
         led._below = tuple(members)
         return led
 
+    @property
+    def takes(self) -> tuple[str, ...]:
+        """Empty if only its description says what it is for, or if that holds for any member below it."""
+        if self.kinds or not self._below:
+            return self.kinds or KINDS_OF_GRAPH.get(self.graph, ())
+        below = [member.takes for member in self._below]
+        return tuple(kind for kinds in below for kind in kinds) if all(below) else ()
+
     def cues_in(self, text: str) -> int:
         """A team with no cues of its own has as many as its best member."""
         if self.cues:
@@ -72,6 +96,14 @@ class Team(Section):
     shape: Annotated[Literal["supervisor", "network", "workflow"], BeforeValidator(_tidy)] = "supervisor"
     start: Name = ""
     members: dict[Name, Member] = Field(min_length=1, max_length=50)
+
+    @property
+    def has_checklist(self) -> bool:
+        """Whether the kind of a job alone can say who does it."""
+        wired = self.start or any(m.then or m.handoffs is not None for m in self.members.values())
+        return (
+            self.shape != "workflow" and not wired and all(member.takes for member in self.members.values())
+        )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

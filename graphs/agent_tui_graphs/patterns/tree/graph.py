@@ -13,6 +13,7 @@ from typing import Any
 
 from langgraph.graph import END, START
 
+from agent_tui_agents.acting.fences import code_in, talks_on
 from agent_tui_agents.acting.work import perform
 from agent_tui_agents.context.attention import attentive
 from agent_tui_agents.context.mentions import named_files
@@ -20,15 +21,14 @@ from agent_tui_agents.context.prompt import assistant, in_their_language, stack
 from agent_tui_agents.gate.ask import stable_id
 from agent_tui_agents.harness import current, emit
 from agent_tui_agents.models.chat import VERBATIM, decide, write
-from agent_tui_agents.models.schemas import BOOLEAN, one_of, record, words
+from agent_tui_agents.models.schemas import record
 from agent_tui_agents.state import Message, ToolCall, Update
 from agent_tui_graphs.patterns.state import Builder, Given, new_graph, say
-from agent_tui_graphs.patterns.tree import steps
+from agent_tui_graphs.patterns.tree import programs, steps
 from agent_tui_graphs.patterns.tree.search import UNRATED, Node, Search
 from agent_tui_graphs.protocol.events import BestPath, Thought
 
 ROLE = "thinker"
-RATINGS = {"sure": 1.0, "likely": 0.6, "wrong": 0.1}
 LONGEST_LINE = 600
 FEW_WORDS = {"type": "string", "pattern": '^[^{}"\\\\]{1,160}$'}  # a small model opens braces of its own
 
@@ -72,7 +72,11 @@ async def select(state: State) -> Update:
 async def propose(state: State) -> Update:
     search = _search(state)
     at = search.nodes[state["at"]]
-    temperature = 0.7 if at["tries"] else 0.2 if at["status"] == "open" else 0.9
+    if at is search.root and not at["tries"] and (program := await _program(state)):
+        line = search.grow(at, program)
+        line[-1]["answer"] = program[-1].rpartition(" = ")[2]
+        return _changed(state, search) | {"line": [node["id"] for node in line], "reply": "\n".join(program)}
+    temperature = 0.7 if at["tries"] > 1 else 0.2 if at["status"] == "open" or at is search.root else 0.9
     reply = await write(
         ROLE,
         await _prompt(state),
@@ -120,11 +124,9 @@ async def reflect(state: State) -> Update:
     search = _search(state)
     end = search.nodes[state["line"][-1]]
     if "rating" not in end:
-        verdict = await _verdict(state, end)
-        end["rating"] = RATINGS[verdict["right"]]
-        end["reflection"] = f"{'Finished' if verdict['finished'] else 'Not finished'}; {verdict['right']}."
-        if verdict["finished"] and verdict["answer"].strip(" {}") and end["status"] != "pruned":
-            end["status"], end["answer"] = "answer", verdict["answer"].strip(" {}")
+        end["rating"] = UNRATED
+        if (answer := end.get("answer") or await _answer(state)) and end["status"] != "pruned":
+            end["status"], end["answer"] = "answer", answer
     end["votes"] = end.get("votes", 0) + 1
     return _changed(state, search)
 
@@ -147,7 +149,8 @@ async def conclude(state: State) -> Update:
     if not search.settled():
         limit = f"budget of {search.limits.budget} thoughts" if search.best_open() else "open thoughts"
         text += f"\n\n(The {limit} ran out before the search settled. This is the best path so far.)"
-    return say(state, state.get("member") or ROLE, text.strip(), failed=best is search.root)
+    evidence = "several lines of thought agree" if search.agreed() else ""
+    return say(state, state.get("member") or ROLE, text.strip(), best is search.root, evidence)
 
 
 def build() -> Builder:
@@ -164,32 +167,33 @@ def _search(state: State) -> Search:
 
 async def _prompt(state: State, *closing: str | Message) -> list[Message]:
     """Siblings share everything up to their own thought."""
-    search, small = _search(state), (await current().models.get(ROLE)).small
-    # A small model works a sum step by step unasked, and any instruction only makes it ramble.
-    request = "" if small and any(map(str.isdigit, state["task"])) else "Think it through step by step."
-    request = (request + in_their_language(state["task"])).strip()
-    if not small:
-        request += " Put each step on one line. To use a tool, end a step with "
-        request += 'calculate(…), search("…") or read_file("…").'
+    search = _search(state)
+    request = f"Work it out in a few short steps.{in_their_language(state)}"
     path = search.path(search.nodes[state["at"]])
     so_far: Sequence[str | Message] = ()
     if path:
         so_far = assistant("\n".join(map(_told, path))), "Go on from there to the final answer."
-    own_part = "" if state["task"] == state["transcript"][-1]["text"] else state["task"]
-    return stack(state, state["material"], own_part, request, *so_far, *closing)
+    return stack(state, state["material"], _own_part(state), request, *so_far, *closing)
 
 
-async def _verdict(state: State, end: Node) -> dict[str, Any]:
-    if not (await current().models.get(ROLE)).small:
-        question = "Check that reasoning. In JSON: is it finished, what is its final answer, and is it right?"
-        schema = record(finished=BOOLEAN, answer=words(160), right=one_of(RATINGS))
-        return dict(await decide(ROLE, await _prompt(state, assistant(state["reply"]), question), schema))
-    # A small model's opinion of its own reasoning is noise, so it is asked for the answer at most.
-    if not (answer := steps.stated_answer(state["reply"], state["task"])):
-        question = "In JSON: what is the final answer, in few words?"
-        prompt = await _prompt(state, assistant(state["reply"]), question)
-        answer = (await decide(ROLE, prompt, record(answer=FEW_WORDS)))["answer"]
-    return {"finished": True, "answer": answer, "right": "likely"}
+async def _program(state: State) -> list[str]:
+    """A sum's first line is a program, so that the lines in words have another method to agree with."""
+    if not any(part["kind"] == "math" for part in state.get("parts", [])):
+        return []
+    prompt = stack(state, state["material"], _own_part(state), programs.REQUEST)
+    reply = await write(ROLE, prompt, limit=LONGEST_LINE, temperature=0, options=VERBATIM, enough=talks_on)
+    return [] if reply.cut else programs.worked(code_in(reply.text))
+
+
+def _own_part(state: State) -> str:
+    return "" if state["task"] == state["transcript"][-1]["text"] else state["task"]
+
+
+async def _answer(state: State) -> str:
+    """A model's opinion of its own reasoning is noise, so it is asked only where the reasoning ended."""
+    question = "In JSON: what is the final answer, in few words?"
+    prompt = await _prompt(state, assistant(state["reply"]), question)
+    return str((await decide(ROLE, prompt, record(answer=FEW_WORDS)))["answer"]).strip(" {}")
 
 
 def _told(node: Node) -> str:

@@ -117,9 +117,12 @@ class Search:
             if dead_end or (cut_off and "result" not in node and node["tries"] == 0):
                 self.prune(node)
 
-    def settled(self) -> bool:
+    def agreed(self) -> bool:
         ranked = [count for _, count in self.votes().most_common(2)] + [0, 0]
-        if ranked[0] - ranked[1] >= LEAD:
+        return ranked[0] - ranked[1] >= LEAD
+
+    def settled(self) -> bool:
+        if self.agreed():
             return True
         # Answers in free words never match, so there the model's own verdict has to do.
         sound = (node for node in self._answers() if node["rating"] >= UNRATED)
@@ -144,7 +147,8 @@ class Search:
     def best(self) -> Node:
         """The end of the best line so far: an answer, where there is one."""
         ends = [node for node in self.nodes.values() if node["status"] == "open"]
-        return max(self._answers() or ends, key=lambda node: node["score"], default=self.root)
+        answers = self._answers()[::-1]  # of equals the later, since words tell more than a program
+        return max(answers or ends, key=lambda node: node["score"], default=self.root)
 
     def _answers(self) -> list[Node]:
         return [node for node in self.nodes.values() if node["status"] == "answer"]

@@ -12,11 +12,6 @@ _SUM = re.compile(
     r"(?![\d%]|\.\d|\s*[-+*/^]|[a-z]\b| \d| r\b|,? (?:with |and )?(?:a )?remainder)"
 )
 _CALL = re.compile(r"\b(calculate|search|read_file)\(\s*[\"']?(.+?)[\"']?\s*\)\W*$")
-_ANSWER = re.compile(
-    r"\\boxed\{(.{1,160})\}|\banswer(?: is\b:?+|:)[ *]*+([^\\]{1,160}?)[.*]*$", re.IGNORECASE
-)
-_FIGURE = re.compile(r"(?<![\w)])-?[$€£]?(\d(?:[\d,.:/]*\d)?)%?")
-_QUANTITY = re.compile(r"\bhow (many|much|long|far|old|fast)\b", re.IGNORECASE)
 _MARKUP = re.compile(r"<<[^<>\n]*>>|^#### [-\d.,]+$", re.MULTILINE)  # left over from training on sums
 _ARGUMENT = {"calculate": "expression", "search": "query", "read_file": "path"}
 
@@ -50,17 +45,6 @@ def circles(reasoning: str) -> bool:
     """Whether the line that was just finished has come twice before. A model seldom leaves such a loop."""
     *lines, _ = (_LEAD_IN.sub("", row).strip() for row in reasoning.split("\n"))
     return "```" not in reasoning and bool(lines) and len(lines[-1]) > 8 and lines.count(lines[-1]) > 2
-
-
-def stated_answer(reasoning: str, question: str) -> str:
-    """What the last line calls the answer or, for "how many", the one new figure in the last sentence."""
-    last = reasoning.strip().rpartition("\n")[2][-400:]
-    if found := _ANSWER.search(last):
-        return "".join(found.groups(""))
-    given = set(_FIGURE.findall(question))
-    figures = _FIGURE.finditer(re.split(r"[.!?] ", last)[-1])
-    new = {figure[1]: figure[0] for figure in figures if figure[1] not in given}
-    return "".join(new.values()) if len(new) == 1 and _QUANTITY.search(question) else ""
 
 
 def acts(thought: str) -> list[Act]:

@@ -182,7 +182,9 @@ class Run:
             self.link.send({"type": "cancel"})
 
     def _report(self, end: SessionFinished) -> None:
-        if end["status"] == "success":
+        if end["status"] == "success" or end.get("answered"):
+            if end["status"] == "failed":
+                tell("Not everything was done.", YELLOW)
             if not self.as_json:
                 result(end["summary"])
             return

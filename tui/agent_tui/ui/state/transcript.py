@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from agent_tui.ui.text import duration
+from agent_tui.ui.text import duration, evidence, standing
 from agent_tui_agents.english import plural
 from agent_tui_agents.events import ApprovalRequested, ModelFinished, ModelText, Said, Todo
 from agent_tui_graphs.protocol.events import ApprovalResolved, Event, SessionFinished
@@ -163,7 +163,12 @@ class Transcript:
         if status == "waiting":
             return
         self.settle()
-        if summary and summary not in (self._last_said, self.blocks and self.blocks[-1].text.strip()):
+        reported = event.get("answered") and self._last_said and self._last_said in summary  # part by part
+        if (
+            summary
+            and not reported
+            and summary not in (self._last_said, self.blocks and self.blocks[-1].text.strip())
+        ):
             if status == "success":
                 self._add(Block("speech", summary, event.get("role", "")))
             elif status == "failed":
@@ -172,6 +177,10 @@ class Transcript:
         spent = [f"{name} {duration(s)}" for name, s in event.get("spent", {}).items() if s >= 0.05]
         word = {"success": "done in", "failed": "failed after", "cancelled": "stopped after"}[status]
         mood: Mood = "good" if status == "success" else "bad" if status == "failed" else "warning"
+        if event.get("checked") is False:
+            word, mood = "done, unchecked, in", "plain"
+        elif status == "failed" and event.get("answered"):
+            word = "not done after"
         self._add(Block("end", " · ".join(spent), title=f"{word} {took}", mood=mood))
 
 
@@ -192,7 +201,12 @@ def _milestone(event: Event) -> Block | None:
             verdict = "accepted" if event["accepted"] else plural(len(event["problems"]), "problem")
             mood: Mood = "good" if event["accepted"] else "warning"
             return Block("step", problems, "", "critique", "", verdict, "markdown", mood)
-        case "plan":
+        case "plan_step" if "member" in event["step"] and "evidence" in event["step"]:
+            step = event["step"]
+            closed: dict[str, Mood] = {"done": "good", "failed": "bad"}
+            word = "not done" if step["status"] == "failed" else standing(step)
+            return Block("step", "", "", word, evidence(step), mood=closed.get(standing(step), "warning"))
+        case "plan" if len(event["steps"]) > 1:
             steps = "\n".join(f"{step['id']}. {step['action']}" for step in event["steps"])
             return Block("step", steps, title="plan", result=plural(len(event["steps"]), "step"))
         case "attempt_started":

@@ -1,0 +1,51 @@
+"""Holds the model's reading of a job to the facts: which files and names exist, and what they are."""
+
+from agent_tui_agents.backends.tables import is_table
+from agent_tui_agents.context import syntax
+from agent_tui_agents.context.outline import TEST_FILE, Outline
+from agent_tui_agents.state import Part
+
+PROSE = (".md", ".markdown", ".txt", ".rst", ".adoc")
+TEXT_KINDS = ("write", "append", "revise", "save")
+CODE_KINDS = ("edit", "add", "remove", "rename", "add_test")
+CHANGING_KINDS = (*CODE_KINDS, "append", "fix_tests", "command")
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(PROSE)
+
+
+def possible_kind(part: Part, outline: Outline) -> str:
+    """The kind that the model read or, where the facts rule that out, the nearest that they allow."""
+    kind, files, creates = part["kind"], part["files"], part.get("creates", "")
+    if part["action"] == "search_web":
+        return "question"
+    if kind in ("command", "other", "save"):
+        return kind
+    if new_file := next(
+        (name for name in part["missing"] if name == creates or kind in ("add", "write")), ""
+    ):
+        if TEST_FILE.search(new_file):
+            return "add_test"
+        return "write" if is_prose(new_file) else "add"
+    if kind in ("add", "write") and any(TEST_FILE.search(path) for path in files):
+        return "add_test"
+    if files and all(map(is_prose, files)) and part["action"].startswith("add_"):
+        return "append"
+    if kind in ("append", "revise") and any(not is_prose(path) and not is_table(path) for path in files):
+        return "edit"
+    if kind == "edit" and creates and not creates.isupper() and not any(map(is_prose, files)):
+        return "add"
+    if kind == "rename" and not _names_code(part, outline):
+        return "command" if part["missing"] and files else "edit"
+    if kind in ("chat", "math") and files:
+        return "question"
+    return kind
+
+
+def _names_code(part: Part, outline: Outline) -> bool:
+    """Quoted text or a file is not a name in the code."""
+    text = part["text"]
+    for other in (*syntax.paths(text), *(each for each in syntax.quoted(text) if not each.isidentifier())):
+        text = text.replace(other, " ")
+    return bool(syntax.code_names(text)) or any(outline.defining(word) for word in syntax.words(text)[:40])

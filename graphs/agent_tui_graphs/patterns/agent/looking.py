@@ -1,0 +1,212 @@
+"""Finds where in the project a job lies. Code ranks the places, and the model chooses among the best."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from itertools import groupby
+from pathlib import PurePath
+
+from agent_tui_agents.acting.receipt import listed, no_such_file
+from agent_tui_agents.backends.splicing import Piece
+from agent_tui_agents.backends.workspace import is_secret
+from agent_tui_agents.context import syntax
+from agent_tui_agents.context.outline import SPELLED_OUT, Outline, Place, place_of, spelled_out
+from agent_tui_agents.context.prompt import stack
+from agent_tui_agents.context.wording import closest_lines
+from agent_tui_agents.gate.gate import use_tool
+from agent_tui_agents.harness import current
+from agent_tui_agents.models.chat import weigh
+from agent_tui_agents.tools.base import Caller
+from agent_tui_graphs.markdown import fenced
+from agent_tui_graphs.patterns.agent.job import Job, Miss
+
+OFFERED, OFFERED_BLIND = 7, 16  # places; more when no word of the request points anywhere
+GOOD_SCORE = 8.0
+CLEAR_LEAD = 2.0  # over the next place, past which the model is not asked
+LABEL = 60  # characters
+LONG_DOCSTRING = 3  # lines
+MOST_VALUES = 4
+QUOTED = (
+    "Reply with that alone, in double quotes."  # or the quote that the schema forces takes it by surprise
+)
+
+Ranked = list[tuple[Place, float]]
+
+
+def require_files(job: Job) -> None:
+    if job.part["missing"]:
+        raise Miss(no_such_file(job.state, job.part["missing"][0], current().workspace), final=True)
+
+
+def unknown_names(job: Job) -> list[str]:
+    """Code names in the request that are nowhere in the project."""
+    text = job.part["text"]
+    for other in (*syntax.quoted(text), *job.part["missing"]):
+        text = text.replace(other, "")
+    return [name for name in syntax.code_names(text) if not job.outline.holds(name)]
+
+
+def no_such_name(job: Job, name: str) -> Miss:
+    return Miss(job.say("no_name", name=listed([name])), final=True)
+
+
+async def ask_for_secrets(job: Job) -> None:
+    """Before any model call, since the node runs again once the user has answered."""
+    for path in filter(is_secret, job.part["files"]):
+        tool = (await current().tools())["read_file"]
+        outcome = await use_tool(tool, {"path": path}, Caller(current(), job.role))
+        if not outcome["ok"]:
+            raise Miss(outcome["text"], final=True)
+
+
+async def show_reading(job: Job, places: Sequence[Place]) -> None:
+    tool = (await current().tools())["read_file"]
+    for place in {(each["path"], each["start"]): each for each in places}.values():
+        is_new = not job.outline.document(place["path"]) and place["path"] not in job.part["files"]
+        if not is_secret(place["path"]) and not is_new:
+            args = {
+                "path": place["path"],
+                "offset": place["start"] + 1,
+                "limit": place["end"] - place["start"],
+            }
+            outcome = await use_tool(tool, args, Caller(current(), job.role))
+            if not outcome["ok"] and place["path"] not in job.state["kept"]:
+                raise Miss(outcome["text"], final=place["path"] in job.part["files"], elsewhere=True)
+
+
+async def ranked(job: Job, kinds: Collection[str], files: Sequence[str] = ()) -> Ranked:
+    """Within `files`, or else the whole project. Places that were tried in vain are left out."""
+
+    def rank() -> Ranked:
+        paths = files or job.outline.files_about(job.request)
+        return job.outline.ranked(job.request, paths, job.state.get("recent", []))
+
+    passed = {(place["path"], place["title"] or place["start"]) for place in job.state["passed"]}
+    return [
+        (place, score)
+        for place, score in await asyncio.to_thread(rank)
+        if place["kind"] in kinds and (place["path"], place["title"] or place["start"]) not in passed
+    ]
+
+
+async def choose(job: Job, found: Ranked, question: str) -> tuple[Ranked, str]:
+    """The places with their odds, likeliest first, and the listing that the model was shown."""
+    best = found[0][1]
+    if found[0][0] in named_in_request(job, found, plainly=True):
+        return [(found[0][0], 1.0)], ""
+    if len(found) == 1 or (best >= GOOD_SCORE and best >= CLEAR_LEAD * found[1][1]):
+        return [(found[0][0], 1.0)], ""
+    offered = found[:OFFERED_BLIND] if best < GOOD_SCORE else [f for f in found[:OFFERED] if f[1] > best / 4]
+    names = _names([place for place, _ in offered])
+    listing = _listing(job, dict(zip(names, (place for place, _ in offered), strict=True)))
+    odds = await weigh(job.role, stack(job.state, listing, f"Task: {job.task}\n{question} {QUOTED}"), names)
+    weighted = [
+        (place, (odds[name] + 0.05) * (0.2 + score / max(best, GOOD_SCORE)) ** 2)
+        for name, (place, score) in zip(names, offered, strict=True)
+    ]
+    total = sum(weight for _, weight in weighted)
+    return sorted(((place, weight / total) for place, weight in weighted), key=lambda item: -item[1]), listing
+
+
+def named_in_request(job: Job, found: Ranked, plainly: bool = False) -> list[Place]:
+    """Definitions that the request spells out, where only one has that name.
+
+    A class's name may only say where to look, so with `plainly` it does not count.
+    """
+    named = [place for place, _ in found if spelled_out(place, job.request) >= SPELLED_OUT]
+    named = [place for place in named if place["kind"] != "class" or not plainly]
+    names = [place["title"].rpartition(".")[2] for place in named]
+    return [place for place, name in zip(named, names, strict=True) if names.count(name) == 1]
+
+
+def values_used(outline: Outline, place: Place) -> list[Place]:
+    """The settings that a definition refers to, which often hold what is asked about."""
+    found = []
+    own = {each.name: each for each in outline.definitions(place["path"]) if each.kind == "value"}
+    for word in syntax.words("\n".join(shown_lines(outline, place, brief=True)))[:200]:
+        if word in own and not own[word].owner:
+            found.append(place_of(place["path"], own[word]))
+        elif word.isupper() and len(word) > 3:
+            found += [other for other in outline.defining(word) if other["kind"] == "value"][:1]
+    return [other for other in found if other != place and other["end"] - other["start"] <= 3][:MOST_VALUES]
+
+
+def piece_at(outline: Outline, place: Place) -> Piece | None:
+    definition = outline.definition(place)
+    return Piece(definition, outline.text(place["path"]).split("\n")) if definition else None
+
+
+def shown_lines(outline: Outline, place: Place, brief: bool) -> list[str]:
+    """With `brief`, a long docstring is left out: it takes longer to read than the code."""
+    piece = piece_at(outline, place)
+    if piece and brief and len(piece.lines[piece.docstring]) >= LONG_DOCSTRING:
+        return [*piece.lead, *piece.bare]
+    return outline.lines(place)
+
+
+def owner_line(outline: Outline, place: Place) -> str:
+    """The first line of the class around a place, if it stands inside one."""
+    around = (
+        each
+        for each in outline.definitions(place["path"])
+        if each.kind == "class" and each.head < place["start"] < each.end
+    )
+    owner = next(around, None)
+    return outline.text(place["path"]).split("\n")[owner.head] if owner else ""
+
+
+def material(outline: Outline, places: Sequence[Place], brief: bool) -> str:
+    """The places as one block for each file, with each member under the first line of its class."""
+    blocks = []
+    for path in dict.fromkeys(place["path"] for place in places):
+        inside = sorted(
+            (place for place in places if place["path"] == path), key=lambda place: place["start"]
+        )
+        lines: list[str] = []
+        for owner, members in groupby(inside, lambda place: owner_line(outline, place)):
+            lines += [owner] if owner and owner not in lines else []
+            for place in members:
+                lines += shown_lines(outline, place, brief)
+            lines += ["}"] if owner.rstrip().endswith("{") else []
+        blocks.append(f"{path}:\n" + fenced("\n".join(lines), language_tag(path)))
+    return "\n".join(blocks)
+
+
+def language_tag(path: str) -> str:
+    ending = PurePath(path).suffix.removeprefix(".").lower()
+    return {"py": "python", "rs": "rust", "txt": "text", "": "text"}.get(ending, ending)
+
+
+def _names(places: Sequence[Place]) -> list[str]:
+    """What the model answers with. Namesakes are numbered."""
+    plain = [place["title"] or place["path"] for place in places]
+    return [
+        name if plain.count(name) == 1 else f"{name} #{plain[: number + 1].count(name)}"
+        for number, name in enumerate(plain)
+    ]
+
+
+def _listing(job: Job, places: dict[str, Place]) -> str:
+    """Each place by its name and its most telling line, under its file."""
+    rows = []
+    paths = [place["path"] for place in places.values()]  # best first, as a model favours the first
+    in_order = sorted(places.items(), key=lambda item: paths.index(item[1]["path"]))
+    for path, inside in groupby(in_order, lambda item: item[1]["path"]):
+        labels = [(place, _label(job, name, place)) for name, place in inside]
+        rows += [f"In {path}:"] if any(place["title"] for place, _ in labels) else []
+        rows += [f"- {label}" for _, label in labels]
+    return "\n".join(rows)
+
+
+def _label(job: Job, name: str, place: Place) -> str:
+    piece = piece_at(job.outline, place)
+    lines = [line.strip() for line in (piece.bare if piece else job.outline.lines(place)) if line.strip()]
+    if place["kind"] == "value":
+        text = " ".join(lines)[:LABEL]
+        return text if text.startswith(name) else f"{name}: {text}"
+    if place["kind"] == "table":
+        return f"{name}: a table of {lines[0][: 2 * LABEL] if lines else 'nothing'}"
+    if place["kind"] == "class":
+        return f"class {name}"
+    body = lines[1:] if piece else lines
+    telling = closest_lines(job.request, body)[:1] or ([] if (len(body) != 1 and piece) or not body else [0])
+    return name + "".join(f": {body[number][:LABEL]}" for number in telling)

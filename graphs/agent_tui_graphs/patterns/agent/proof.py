@@ -1,0 +1,156 @@
+"""What code can find out about a change before the user sees it."""
+
+import asyncio
+import math
+from collections.abc import Iterable
+
+from agent_tui_agents.acting.receipt import listed, no_such_file
+from agent_tui_agents.backends import imports
+from agent_tui_agents.backends.definitions import definitions, syntax_problem
+from agent_tui_agents.backends.diffs import dropped_text, hunks
+from agent_tui_agents.context import syntax
+from agent_tui_agents.harness import current
+from agent_tui_graphs.patterns.agent import looking, trying
+from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
+
+# A request may give a value in another unit than the code: minutes for seconds, 10% for 0.1, 5만 for 50000.
+SCALES = (1, 7, 24, 60, 1440, 3600, 86400, 1024, 1024**2, 1024**3)
+
+Change = tuple[str, str, str]  # a path, and its text before and after
+
+
+async def prove(job: Job, attempt: Attempt) -> Attempt:
+    documents = {path: job.outline.document(path) for path in attempt["edits"]}
+    changes = [(path, old.text if old else "", attempt["edits"][path]) for path, old in documents.items()]
+    changes = [(path, old, new) for path, old, new in changes if old != new]
+    if not changes or attempt["edits"] == job.state["kept"]:
+        return _unchanged(job)
+    attempt = attempt | {"edits": {path: new for path, _, new in changes}, "before": changes[0][1]}
+    if "evidence" not in attempt:
+        for change in changes:
+            await asyncio.to_thread(_require_sound, job, *change)
+        attempt["evidence"] = await asyncio.to_thread(_asked_for, job, attempt, changes)
+    return await trying.tested(job, attempt)
+
+
+def _unchanged(job: Job) -> Attempt:
+    """No change is needed where the setting that the request names has its value already."""
+    wanted = syntax.numbers(job.part["text"])
+    for place in job.state["places"][:1]:
+        source = job.outline.source(place).strip()
+        named = place["kind"] == "value" and place["title"] in job.request
+        if named and wanted and wanted <= syntax.numbers(source) and not job.state["kept"]:
+            return Attempt(text=f"`{source}` ({place['path']})", evidence="it was so already")
+    raise Miss("the reply changed nothing", elsewhere=not _is_named(job))
+
+
+def _is_named(job: Job) -> bool:
+    places = job.state["places"]
+    return bool(places) and bool(looking.named_in_request(job, [(places[0], 0)]))
+
+
+def _require_sound(job: Job, path: str, old: str, new: str) -> None:
+    if (problem := syntax_problem(path, new)) and not (old and syntax_problem(path, old)):
+        raise Miss(f"it leaves {path} with a syntax error: {problem}")
+    if path.endswith(".py") and (names := imports.undefined(new) - imports.undefined(old)):
+        raise Miss(f"it uses {listed(sorted(names))}, which nothing defines")
+    if job.part["kind"] != "remove":
+        if gone := {d.title for d in definitions(path, old)} - {d.title for d in definitions(path, new)}:
+            raise Miss(f"it loses {listed(sorted(gone))}")
+        if fault := dropped_text(old, new):
+            raise Miss(fault)
+
+
+def _asked_for(job: Job, attempt: Attempt, changes: list[Change]) -> str:
+    """The evidence that what the request spells out is in the diff. Empty if it spells nothing out."""
+    added, removed = changed_lines(changes)
+    around = "\n".join(job.outline.source(place) for place in job.state["places"])
+    wanted = spelled_out(job)
+    unmet = left_out(wanted, added, removed)
+    # What is only mentioned to say where, or as an example, stands beside the change.
+    absent = left_out(wanted, added, f"{removed}\n{around}")
+    if absent or (wanted and job.part["kind"] == "edit" and left_out(wanted, added, "") == wanted and _sets(job)):
+        raise _short_of(job, attempt, absent or wanted, progress=left_out(wanted, added, "") != wanted)
+    if untouched := _values_left(job, changes):
+        raise _short_of(job, attempt, untouched, progress=True)
+    met = [item for item in wanted if item not in unmet]
+    return f"the diff has {', '.join(met)}" if met else ""
+
+
+def spelled_out(job: Job) -> list[str]:
+    """The new names, quoted texts and figures of the request. The user's corrections outdate them."""
+    text = job.corrections[-1] if job.corrections else job.part["text"]
+    for path in job.part["files"]:
+        text = text.replace(path, " ").replace(path.rpartition("/")[2], " ")
+    names = [] if job.corrections else looking.unknown_names(job)
+    if job.part["kind"] not in ("edit", "remove"):
+        return names if job.part["kind"] == "add" else []
+    return [*job.part["missing"], *names, *syntax.quoted(text), *sorted(syntax.numbers(text))]
+
+
+def changed_lines(changes: Iterable[Change]) -> tuple[str, str]:
+    added: list[str] = []
+    removed: list[str] = []
+    for _, old, new in changes:
+        lines = old.split("\n")
+        for hunk in hunks(lines, new.split("\n")):
+            added += hunk.lines
+            removed += lines[hunk.start : hunk.end]
+    return "\n".join(added), "\n".join(removed)
+
+
+def _sets(job: Job) -> bool:
+    """Whether the job is to put a value in, as against taking something out or moving it."""
+    return job.part["action"] == "change_value"
+
+
+def left_out(wanted: list[str], added: str, other: str) -> list[str]:
+    """What neither text holds. A figure may be in another unit, if a figure that was added is too."""
+    figures = [item for item in wanted if syntax.numbers(item) == {item}]
+    spare = syntax.numbers(added) - set(figures)
+    converted = [item for item in figures if any(_same_amount(float(item), float(new)) for new in spare)]
+    exact, loose = syntax.numbers(f"{added}\n{other}"), syntax.numbers(other) if converted else set()
+
+    def is_there(item: str) -> bool:
+        if item not in figures:
+            return item.strip() in added or item.strip() in other
+        return item in (*exact, *converted) or any(_same_amount(float(item), float(old)) for old in loose)
+
+    return [item for item in wanted if not is_there(item)]
+
+
+def _same_amount(asked: float, found: float) -> bool:
+    if not asked or not found:
+        return asked == found
+    ratio = max(asked, found) / min(asked, found)
+    powers = (math.log10(ratio / scale) for scale in SCALES)
+    as_share = math.isclose(abs(found - 1), asked / 100)
+    return as_share or any(
+        power > -1e-9 and math.isclose(power, round(power), abs_tol=1e-9) for power in powers
+    )
+
+
+def _values_left(job: Job, changes: list[Change]) -> list[str]:
+    """Settings that the request names, which the change neither sets nor uses."""
+    added, removed = changed_lines(changes)
+    named = looking.named_in_request(job, [(place, 0) for place in job.state["places"]])
+    values = [place for place in named if place["kind"] == "value" and place["end"] - place["start"] == 1]
+    if job.part["kind"] != "edit" or len(values) < 2:
+        return []
+    names = (place["title"].rpartition(".")[2] for place in values)
+    return [name for name in names if name not in f"{added}\n{removed}"]
+
+
+def _short_of(job: Job, attempt: Attempt, unmet: list[str], progress: bool) -> Miss:
+    if job.part["kind"] != "add":
+        for name in unmet:
+            if name in job.part["missing"]:
+                return Miss(no_such_file(job.state, name, current().workspace), final=True)
+            if name in looking.unknown_names(job) and not _is_named(job):
+                return looking.no_such_name(job, name)
+    first = job.state["places"][0]
+    moves_on = job.part["kind"] != "add" and (first["kind"] != "function" or not _is_named(job))
+    miss = Miss(f"the change leaves out {listed(unmet)}", elsewhere=moves_on)
+    if progress and moves_on:
+        miss.update = {"kept": attempt["edits"]}
+    return miss
