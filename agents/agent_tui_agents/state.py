@@ -75,6 +75,6 @@ class Shared(TypedDict, total=False):
     evidence: str  # what code found that bears the answer out; empty when it is unchecked
     settled: bool  # it failed for a reason that no other member could get past
     parts: list[Part]  # of the task; empty until it is understood
-    recent: list[str]  # the files that were last read for an answer, or changed
+    recent: list[str]  # the files last answered from or changed, and the definition as `path:name`
     draft: str  # the last text that the writer chose
     draft_path: str  # the file that it was meant for

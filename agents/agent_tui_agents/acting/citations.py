@@ -46,6 +46,10 @@ def cite(answer: str, sources: Mapping[str, str], request: str = "") -> str:
     return "\n".join(checked)
 
 
+def uncited(text: str) -> str:
+    return _CITATION.sub("", text)
+
+
 def cited(checked: str) -> list[str]:
     return [source for source in dict.fromkeys(_CITATION.findall(checked)) if source != "unsupported"]
 

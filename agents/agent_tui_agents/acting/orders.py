@@ -5,24 +5,41 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from agent_tui_agents.acting.readings import TEXT_KINDS, is_prose, possible_kind
+from agent_tui_agents.acting.readings import CODE_KINDS, TEXT_KINDS, is_prose, possible_kind
 from agent_tui_agents.context import syntax
 from agent_tui_agents.context.mentions import Mentions, mentions
-from agent_tui_agents.context.order_guide import KIND_OF, KINDS
+from agent_tui_agents.context.order_guide import COPYABLE, KIND_OF, KINDS
 from agent_tui_agents.context.outline import Outline
 from agent_tui_agents.context.prompt import stack
+from agent_tui_agents.context.wording import terms
+from agent_tui_agents.errors import Stop
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import decide
 from agent_tui_agents.models.schemas import Schema, one_of, record, several, words
-from agent_tui_agents.state import Message, Part
+from agent_tui_agents.state import Message, Part, entry
 
 MOST_PARTS = 8
+ORDER = "Give the work order for that message. If it asks for two different things, give each its own job."
+LONG_SENSE = 70  # characters
+SHORTEST_JOB = 12  # characters
+SPELL_OUT = " If the message refers to an earlier one, word the job so that it stands by itself."
 LONGEST_TRANSLATED = 500  # characters; a longer message mostly holds pasted material
 TRANSLATE = 'Translate that message into English, word for word. Reply as {"english": "…"}.'
 LONGEST_ORDER = 800  # tokens
 LANGUAGES = {"HANGUL": "Korean", "KANA": "Japanese", "THAI": "Thai", "GREEK": "Greek", "HEBREW": "Hebrew"}
 OTHER_LANGUAGES = (  # those that a script alone does not tell
-    *("English", "Chinese", "Spanish", "French", "German", "Portuguese", "Italian", "Dutch", "Polish", "Czech"),
+    *(
+        "English",
+        "Chinese",
+        "Spanish",
+        "French",
+        "German",
+        "Portuguese",
+        "Italian",
+        "Dutch",
+        "Polish",
+        "Czech",
+    ),
     *("Russian", "Ukrainian", "Turkish", "Vietnamese", "Indonesian", "Arabic", "Persian", "Hindi", "Swedish"),
     "my language",
 )
@@ -31,26 +48,33 @@ OTHER_LANGUAGES = (  # those that a script alone does not tell
 async def understand(role: str, state: Mapping[str, Any], message: str) -> list[Part]:
     outline = Outline(current().workspace, {})
     named = await asyncio.to_thread(mentions, message, outline.workspace)
-    schema = await asyncio.to_thread(_schema, state, message, named, outline)
+    replied = any(item["role"] not in ("user", "note") for item in state["transcript"])
+    schema = await asyncio.to_thread(_schema, replied, message, named, outline)
     only = "" if state["transcript"][-1]["text"] == message else f"Now take only this message: {message}"
-    translation = await _translation(role, stack(state, only, TRANSLATE), message)
-    request = f"In English: {translation}\n(Reply with the job list.)" if translation else "(Reply with the job list.)"
-    jobs = await decide(role, stack(state, only, request), schema, limit=LONGEST_ORDER)
-    jobs = _joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message)
+    jobs = await _jobs(role, state, schema, only, replied)
+    in_english = message
+    if _is_astray(message, jobs) and syntax.scripts(_spoken(message)):
+        in_english = await _translation(role, stack(state, only, TRANSLATE), message) or message
+        jobs = await _jobs(role, state, schema, f"{only}\nIn English: {in_english}".strip(), replied)
+    jobs = _own(in_english, jobs)
+    if len(jobs) == 1 and syntax.scripts(_spoken(message)):
+        jobs = await _split(role, schema, jobs[0])
+    if not jobs:
+        raise Stop("The model could not follow the message. Reword it, or choose another model with --model.")
+    jobs = _joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message, named)
     language = await _language(role, state, message, " ".join(job["in_english"] for job in jobs))
     parts = []
     for job in jobs:
         english = " ".join(job["in_english"].split())
-        if translation and len(jobs) == 1 and len(state["transcript"]) == 1:
-            english = translation  # it keeps details that the job's short sense drops
         files, missing = named if len(jobs) == 1 else _share(named, job, jobs)
-        if not files and len(state["transcript"]) > 1:  # "the same for that file" is spelled out in the sense
+        # A follow-up's sense may name the file. For a draft, that would be its source, which must stay.
+        if not files and replied and not (state.get("draft") and job["kind"] in TEXT_KINDS):
             files = (await asyncio.to_thread(mentions, english, outline.workspace)).existing
         text = message if len(jobs) == 1 else english
         fields: Any = {key: job[key] for key in ("kind", "action", "creates", "length") if job.get(key)}
         part: Part = fields | {"id": 0, "text": text, "english": english, "language": language}
         part["files"], part["missing"] = files, missing
-        if translation and len(jobs) > 1:
+        if syntax.scripts(message) and len(jobs) > 1:
             part["foreign"] = " ".join(word for word in message.split() if syntax.scripts(word))
         part["kind"] = await asyncio.to_thread(possible_kind, part, outline)
         parts += _by_file(part)
@@ -66,9 +90,8 @@ def search_words(part: Part) -> str:
     return "\n".join(dict.fromkeys([part["text"], sense, part.get("foreign", "")]))
 
 
-def _schema(state: Mapping[str, Any], message: str, named: Mentions, outline: Outline) -> Schema:
+def _schema(replied: bool, message: str, named: Mentions, outline: Outline) -> Schema:
     """Only what can be so is offered."""
-    replied = any(item["role"] not in ("user", "note") for item in state["transcript"])
     actions = [action for action, kind in KIND_OF.items() if replied or kind != "save"]
     job = record(in_english=words(300), action=one_of(actions))
     spoken = message
@@ -78,18 +101,65 @@ def _schema(state: Mapping[str, Any], message: str, named: Mentions, outline: Ou
     if new := [*named.missing, *unknown]:
         job["properties"]["creates"] = one_of(new)
     job["properties"]["length"] = words(60)
-    return several(job, 1, MOST_PARTS)
+    return several(job, 1, min(len(message) // SHORTEST_JOB + 1, MOST_PARTS))
 
 
-def _joined(jobs: list[dict[str, Any]], message: str) -> list[dict[str, Any]]:
-    """Some kinds hold the next job already: a new test is run, a new text is saved."""
+async def _jobs(
+    role: str, state: Mapping[str, Any], schema: Schema, note: str, follows_up: bool
+) -> list[Any]:
+    request = ORDER + (SPELL_OUT if follows_up else "")
+    return list(await decide(role, stack(state, note, request), schema, limit=LONGEST_ORDER))
+
+
+async def _split(role: str, schema: Schema, job: dict[str, Any]) -> list[dict[str, Any]]:
+    """A model that is busy translating often puts two changes into one job, and one of them would be lost."""
+    sense = job["in_english"]
+    if KIND_OF[job["action"]] not in CODE_KINDS or len(sense) < LONG_SENSE:
+        return [job]
+    again = await _jobs(role, {"transcript": [entry("user", sense)]}, schema, "", False)
+    return again if len(again) > 1 and not _is_astray(sense, again) else [job]
+
+
+def _is_astray(message: str, jobs: list[dict[str, Any]]) -> bool:
+    """Whether the model copied an example, or left the sense in another script."""
+    return any(_is_copied(message, job) or syntax.scripts(_spoken(job["in_english"])) for job in jobs)
+
+
+def _is_copied(message: str, job: dict[str, Any]) -> bool:
+    """A model that cannot follow the message copies an example, and that job would then be carried out."""
+    sense = job["in_english"]
+    return sense in COPYABLE and len(terms(sense) & terms(message)) < len(terms(sense)) / 2
+
+
+def _own(message: str, jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A lone copy that resembles the message has its action right, and gets the message for its sense."""
+    own = [job for job in jobs if not _is_copied(message, job)]
+    if not own and len(jobs) == 1 and terms(jobs[0]["in_english"]) & terms(message):
+        return [jobs[0] | {"in_english": message}]
+    return own
+
+
+def _holds(job: dict[str, Any], following: dict[str, Any], named: Mentions) -> bool:
+    """Whether two jobs are one: a new test is run anyway, and a text is drawn from its sources and saved."""
+    first, second = job["kind"], following["kind"]
+    if first == "write" and second in TEXT_KINDS:
+        return second == "save" or (len(named.missing) == 1 and (second == "write" or not named.existing))
+    if second == "write":
+        return bool(job["action"] == "summarize")
     held = {"run_tests": ("add_test", "fix_tests"), "save": TEXT_KINDS, "math": ("math",), "chat": KINDS}
+    return first in held.get(second, ())
+
+
+def _joined(jobs: list[dict[str, Any]], message: str, named: Mentions) -> list[dict[str, Any]]:
     kept: list[dict[str, Any]] = []
     for job in jobs:
-        if kept and kept[-1]["action"] == "summarize" and job["kind"] == "write":  # the writer reads for itself
-            kept[-1] = job | {"in_english": f"{kept[-1]['in_english']}. {job['in_english']}"}
-        elif kept and kept[-1]["kind"] in held.get(job["kind"], ()):
-            kept[-1] = job | kept[-1] | {"in_english": f"{kept[-1]['in_english']}. {job['in_english']}"}
+        if kept and _holds(kept[-1], job, named):
+            main = (
+                kept[-1] | job
+                if kept[-1]["kind"] == "question" and job["kind"] == "write"
+                else job | kept[-1]
+            )
+            kept[-1] = main | {"in_english": f"{kept[-1]['in_english']}. {job['in_english']}"}
         elif job not in kept:
             kept.append(job)
     if len(kept) > 1 and len({job["kind"] for job in kept}) == 1:
@@ -124,10 +194,12 @@ async def _language(role: str, state: Mapping[str, Any], message: str, english: 
     if known := [LANGUAGES[script] for script in sorted(syntax.scripts(spoken)) if script in LANGUAGES]:
         return known[0]
     said, sense = (set(re.findall(r"\b[a-z]+\b", text.lower())) for text in (spoken, english))
-    if spoken.isascii() and len(said & sense) >= len(said) / 4:  # it needed no translating
+    if spoken.isascii() and (len(said) < 2 or len(said & sense) >= len(said) / 4):  # it needed no translating
         return "English"
     question = "What language is that message in? Reply in JSON."
-    return str((await decide(role, stack(state, question), record(language=one_of(OTHER_LANGUAGES))))["language"])
+    return str(
+        (await decide(role, stack(state, question), record(language=one_of(OTHER_LANGUAGES))))["language"]
+    )
 
 
 def _spoken(message: str) -> str:
@@ -138,10 +210,12 @@ def _spoken(message: str) -> str:
 
 
 async def _translation(role: str, prompt: list[Message], message: str) -> str:
-    """Asked to translate another script and to list its jobs at once, a model loses half of the sense."""
-    if not syntax.scripts(_spoken(message)) or len(message) > LONGEST_TRANSLATED:
+    """For a model that could not translate the message and list its jobs in one go."""
+    if len(message) > LONGEST_TRANSLATED:
         return ""
-    return " ".join((await decide(role, prompt, record(english=words(1500)), limit=LONGEST_ORDER))["english"].split())
+    reply = await decide(role, prompt, record(english=words(1500)), limit=LONGEST_ORDER)
+    translation = " ".join(reply["english"].split())
+    return "" if translation in message or syntax.scripts(_spoken(translation)) else translation
 
 
 def _by_file(part: Part) -> list[Part]:

@@ -30,8 +30,10 @@ def possible_kind(part: Part, outline: Outline) -> str:
         return "write" if is_prose(new_file) else "add"
     if kind in ("add", "write") and any(TEST_FILE.search(path) for path in files):
         return "add_test"
-    if files and all(map(is_prose, files)) and part["action"].startswith("add_"):
-        return "append"
+    if kind in ("add", "edit") and files and all(map(is_prose, files)):
+        if part["action"].startswith("add_"):
+            return "append"
+        return "write" if kind == "add" else kind
     if kind in ("append", "revise") and any(not is_prose(path) and not is_table(path) for path in files):
         return "edit"
     if kind == "edit" and creates and not creates.isupper() and not any(map(is_prose, files)):

@@ -62,23 +62,36 @@ _EXAMPLES = {
         _job("Make parse('') return None", "change_behavior"),
         _job("Add to NEWS.md that parse('') returns None", "add_text"),
     ],
-    "메모 보고 초대장 써서 초대.md로 저장": [
-        _job("Write an invitation from the memo in 초대.md", "write_text", creates="초대.md")
+    "메모 보고 조리법 써서 요리.md로 저장": [
+        _job("Write a recipe from the memo in 요리.md", "write_text", creates="요리.md")
     ],
     "CI is failing again, sort it out": [_job("Fix the failing tests", "fix_failing_tests")],
     "고마워!": [_job("Thanks!", "chat")],
     "좀 더 짧게": [_job("Shorten the last draft", "rewrite_text", length="shorter")],
 }
 
+# The examples' jobs that name a subject of their own, which no follow-up could mean by chance.
+COPYABLE = {
+    job["in_english"]
+    for jobs in _EXAMPLES.values()
+    for job in jobs
+    if KIND_OF[job["action"]] not in ("chat", "revise", "run_tests", "fix_tests")
+}
+
 
 def guide() -> str:
     actions = ", ".join(action for actions in KINDS.values() for action in actions)
     examples = "\n".join(
-        f"{message}\n{json.dumps(jobs, ensure_ascii=False, separators=(',', ':'))}"
+        f"{message}\nWork order: {json.dumps(jobs, ensure_ascii=False, separators=(',', ':'))}"
         for message, jobs in _EXAMPLES.items()
     )
     return (
-        "A job list gives the jobs in the user's last message, in English. A question stays a question. "
-        f"Most messages are one job.\nActions: {actions}.\n\nJob lists for other messages:\n{examples}\n\n"
-        "Write a job list only when you are asked for one."
+        "A work order restates the user's last message as jobs, in English. A question stays a question. "
+        f"Most messages are one job.\nActions: {actions}.\n\nWork orders for other messages:\n{examples}\n\n"
+        "Write a work order only when you are asked for one. Otherwise never reply in that form."
     )
+
+
+def is_order(reply: str) -> bool:
+    """Whether a reply that should be in words imitates the examples."""
+    return '[{"in_english"' in reply[:60]

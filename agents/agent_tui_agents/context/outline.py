@@ -141,7 +141,7 @@ class Outline:
             term for _, _, title, in_path, in_body in found for term in title | in_path | in_body
         )
         by_stem = {path for path in files if not is_code(path) and _stem_is_in(path, request)}
-        scored = []
+        scored, lowered = [], syntax.words(request.lower())
         for place, body, title, in_path, in_body in found:
             weights = dict.fromkeys(in_body, min(1.0, (400 / max(len(body), 1)) ** 0.4))
             weights |= dict.fromkeys(in_path, IN_PATH) | dict.fromkeys(wanted & title, IN_TITLE)
@@ -152,7 +152,11 @@ class Outline:
             score += spelled_out(place, request)
             score += SPELLED_OUT * any(text in body for text in syntax.quoted(request) if len(text) > 2)
             score += FILE_NAMED if place["path"] in by_stem else 0
+            score += (
+                SPELLED_OUT / 2 if place["kind"] == "table" and place["path"][-3:].lower() in lowered else 0
+            )
             score += RECENT if place["path"] in recent else 0
+            score *= 1.6 if f"{place['path']}:{place['title']}" in recent else 1
             scored.append((place, score / 2 if TEST_FILE.search(place["path"]) else score))
         return sorted(scored, key=lambda item: -item[1])
 
@@ -186,7 +190,9 @@ def spelled_out(place: Place, request: str) -> float:
 def _stem_is_in(path: str, request: str) -> bool:
     """People name a document without its ending."""
     stem = fold(PurePath(path).stem)
-    return len(stem) > (2 if stem.isascii() else 1) and bool(re.search(rf"(?<![a-z]){re.escape(stem)}(?![a-z_])", fold(request)))
+    return len(stem) > (2 if stem.isascii() else 1) and bool(
+        re.search(rf"(?<![a-z]){re.escape(stem)}(?![a-z_])", fold(request))
+    )
 
 
 def _passages(lines: Sequence[str], joined: bool) -> Iterator[tuple[int, int]]:

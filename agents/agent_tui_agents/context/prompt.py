@@ -5,6 +5,7 @@ Ollama reuses only the common start of its last prompt, so what changes comes la
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from agent_tui_agents.harness import current
@@ -41,7 +42,11 @@ def visible(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def turns(entries: Sequence[Entry], native: bool = False) -> Iterator[Message]:
-    for item in visible(entries):
+    shown = visible(entries)
+    for item, following in zip_longest(shown, shown[1:]):
+        is_report = item["role"] not in ("user", "note", "assistant", "tool")
+        if is_report and following and (following["role"], following["text"]) == ("assistant", item["text"]):
+            continue  # it became the answer, and is read once
         if "call" in item:
             yield from _exchange(item, native)
         elif item["role"] == "assistant":
@@ -69,3 +74,8 @@ def in_their_language(state: Mapping[str, Any]) -> str:
     if language:
         return "" if language == "English" else f" Write in {language}."
     return "" if state["task"].isascii() else " Use the language of my request."
+
+
+def in_words(state: Mapping[str, Any]) -> str:
+    """Follows a bare message, which a model would otherwise answer with a work order."""
+    return f"(Reply to me in your own words.{in_their_language(state)})"

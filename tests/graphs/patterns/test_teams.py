@@ -40,7 +40,7 @@ async def test_a_greeting_gets_a_direct_answer_and_follow_ups_continue(ollama, w
         assert (await engine.ask("Hi, I am Ada"))["summary"] == "Hello, Ada."
         await engine.ask("Who am I?")
     turns = [turn["content"] for turn in ollama.requests[-1]["messages"][1:]]
-    assert turns == ["Hi, I am Ada", "Hello, Ada.", "Who am I?"]
+    assert [turn.partition("\n")[0] for turn in turns] == ["Hi, I am Ada", "Hello, Ada.", "Who am I?"]
     assert engine.of("plan", "plan_step", "routed") == []
 
 

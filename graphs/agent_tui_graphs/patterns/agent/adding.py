@@ -147,7 +147,7 @@ def _with_new(job: Job, home: Place, code: str) -> str:
 def _owner(home: Place, new: Piece, known: list[Piece]) -> Definition | None:
     """The class that a new definition goes into."""
     name = new.definition.owner
-    if not name and home["path"].endswith(".py"):
+    if not name and home["path"].endswith(".py") and new.definition.kind == "function":
         takes_self = re.search(r"\(\s*(self|cls)\b", "".join(new.lines[:2]))
         decorated = any("method" in line or "property" in line for line in new.lead)
         name = home["title"] or "*" if takes_self or decorated else ""

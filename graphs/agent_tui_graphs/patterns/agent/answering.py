@@ -6,13 +6,15 @@ from agent_tui_agents.acting.citations import UNSUPPORTED, cite, cited
 from agent_tui_agents.acting.readings import is_prose
 from agent_tui_agents.backends.tables import is_table
 from agent_tui_agents.context import syntax
+from agent_tui_agents.context.mentions import likely_files
+from agent_tui_agents.context.order_guide import is_order
 from agent_tui_agents.context.outline import Place, place_of
-from agent_tui_agents.context.prompt import assistant, in_their_language, stack
+from agent_tui_agents.context.prompt import assistant, in_their_language, in_words, stack
 from agent_tui_agents.context.wording import closest_lines
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import VERBATIM, weigh, write
 from agent_tui_agents.state import Message, Update
-from agent_tui_graphs.patterns.agent import computing, looking
+from agent_tui_graphs.patterns.agent import computing, looking, running
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 
 SHORT_FILE = 1500  # characters of code that are read whole
@@ -20,6 +22,7 @@ ENOUGH = 900  # characters, after which no less likely place is added
 LIKELY = 0.12
 LONGEST_ANSWER = 1024  # tokens
 MOST_USERS = 8
+FILES_SHOWN = 6  # with a question about a command
 QUOTES_OFFERED = 30
 NO_QUOTE = "none"
 KINDS = ("function", "class", "value", "passage", "table")
@@ -36,11 +39,18 @@ async def look(job: Job) -> Update:
     size = sum(len(outline.text(path)) for path in files)
     if files and size <= (room if all(map(is_prose, files)) else SHORT_FILE):
         return {"places": [outline.whole(path) for path in files]}
+    spelled = (*syntax.backticked(job.request), *syntax.quoted(job.request))
+    if not files and any(" " in text and running.starts_program(text) for text in spelled):
+        nearby = likely_files(job.request, await asyncio.to_thread(outline.workspace.files), FILES_SHOWN)
+        return {"places": [], "listing": f"Some of the project's files: {', '.join(nearby)}"}
     found = await looking.ranked(job, KINDS, files)
     if not found and job.state["passed"]:
         raise Miss(job.say("not_found"), elsewhere=True)
     if not found:
         return {"places": []}
+    if job.part["action"] == "query_data":
+        weighted = [(place, score * (1.5 if place["kind"] == "table" else 1)) for place, score in found]
+        found = sorted(weighted, key=lambda item: -item[1])
     likely, listing = await looking.choose(job, found, "Which one holds the answer?")
     if likely[0][0]["kind"] == "table":
         return {"places": [likely[0][0]]}
@@ -100,10 +110,11 @@ async def act(job: Job) -> Attempt:
         limit=LONGEST_ANSWER,
         temperature=job.temperature,
         options=VERBATIM,
+        enough=is_order,
         think=job.think,
     )
-    if reply.cut or not reply.text.strip():
-        miss = Miss("the answer was cut off; keep it short" if reply.cut else "the reply was empty")
+    if reply.cut or not reply.text.strip() or is_order(reply.text):
+        miss = Miss("the answer was cut off" if reply.cut else "the reply was not an answer in words")
         miss.update = {"attempt": Attempt(call=reply.call)}
         raise miss
     return Attempt(text=reply.text.strip(), call=reply.call)
@@ -115,7 +126,7 @@ def _prompt(job: Job) -> list[Message]:
     question = job.part["text"] if len(job.part["text"]) < 300 else job.part["english"]
     if job.part["language"] != "English":
         question = job.part["english"]
-    instruction = f"Answer briefly, in plain words.{in_their_language(job.state)}"
+    instruction = f"Answer in a sentence or a few, with no JSON.{in_their_language(job.state)}"
     return stack(job.state, job.state["listing"], text, _users(job), f"{question}\n{instruction}")
 
 
@@ -144,7 +155,7 @@ async def prove(job: Job, attempt: Attempt) -> Attempt:
     if "evidence" in attempt or not places:
         return attempt
     sources = {f"{place['path']}:{place['start'] + 1}": job.outline.source(place) for place in places}
-    text = cite(attempt["text"], sources, job.request)
+    text = cite(attempt["text"], sources, " ".join([job.request, *(place["path"] for place in places)]))
     whole = bool(job.part["files"]) and all(place["kind"] == "file" for place in places)
     has_figure = syntax.numbers(attempt["text"]) & syntax.numbers("\n".join(sources.values()))
     if not whole and not (has_figure and cited(text)):
@@ -190,7 +201,7 @@ async def _quote(job: Job, answer: str, sources: dict[str, str]) -> str:
 
 
 async def chat(job: Job) -> Attempt:
-    prompt = stack(job.state, in_their_language(job.state).strip())
+    prompt = stack(job.state, in_words(job.state))
     reply = await write(job.role, prompt, shown=True)
     if not reply.text.strip():
         raise Miss("the reply was empty")

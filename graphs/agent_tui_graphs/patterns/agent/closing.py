@@ -40,7 +40,7 @@ def _again(state: State, name: str, setback: Setback, ladder: list[str]) -> Upda
     why = setback["why"].partition("\n")[0].rstrip(".")
     notify("info", f"{NEXT[ladder[0]]}: {why}.", name)
     update = {**FRESH_TRY, "ladder": ladder, "setbacks": [*state["setbacks"], setback]}
-    if setback["elsewhere"]:
+    if setback["elsewhere"] and "left" not in setback:
         read = state["places"] if "edits" not in state["attempt"] else state["places"][:1]
         update["passed"] = [*state["passed"], *read]
     if setback["by_user"]:
@@ -64,8 +64,12 @@ def _close(state: State, name: str, attempt: Attempt, ending: Update) -> Update:
     said = Said(type="said", role=name, message=ending["answer"])
     emit(said | {"call": attempt["call"]} if attempt.get("call") else said)
     update: Update = {"ladder": [], "setback": None}
-    if recent := list(attempt.get("edits") or dict.fromkeys(p["path"] for p in state.get("places", [])[:1])):
-        update["recent"] = recent
+    places = state.get("places", [])[:1]
+    if files := list(attempt.get("edits") or (place["path"] for place in places)):
+        update["recent"] = [
+            *files,
+            *(f"{place['path']}:{place['title']}" for place in places if place["title"]),
+        ]
     if part := open_part(state):
         update["parts"] = checklist.with_part(
             state, receipts.closed(part, ending), shown=not state.get("member")

@@ -98,7 +98,7 @@ class Agent:
 
     async def tools(self, state: State) -> Update:
         call, *rest = state["pending"]
-        if loop.out_of_bounds(state, call):
+        if loop.out_of_bounds(state, call, self.name(state)):
             raise Miss(state["setbacks"][-1]["why"])
         return await perform(self.name(state), await self._tools(state), call, state) | {"pending": rest}
 

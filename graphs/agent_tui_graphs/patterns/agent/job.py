@@ -37,6 +37,7 @@ class Setback(TypedDict, total=False):
     final: bool  # no other method would help
     elsewhere: bool  # the fault lies in the place, not in the writing
     by_user: bool
+    left: str  # the words of the request that `kept` has yet to meet
 
 
 class State(Given, Working, total=False):
@@ -86,12 +87,20 @@ class Job:
 
     @property
     def request(self) -> str:
-        return "\n".join([search_words(self.part), *self.corrections])
+        return self.left or "\n".join([search_words(self.part), *self.corrections])
+
+    @property
+    def left(self) -> str:
+        """Once some of the job is done, the model hears only of the rest, or it would do that part again."""
+        notes = [setback["left"] for setback in self.state["setbacks"] if "left" in setback]
+        return notes[-1] if notes and self.state["kept"] else ""
 
     @property
     def task(self) -> str:
         """For the model, below the material. The message itself is above, in the transcript."""
         text, english = self.part["text"], self.part["english"]
+        if self.left:
+            return self.left
         follows_up = sum(item["role"] == "user" for item in self.state["transcript"]) > 1
         if self.part["language"] != "English" or len(text) > REPEATED:
             return english

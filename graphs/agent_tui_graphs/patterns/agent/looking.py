@@ -200,9 +200,8 @@ def _listing(job: Job, places: dict[str, Place]) -> str:
 def _label(job: Job, name: str, place: Place) -> str:
     piece = piece_at(job.outline, place)
     lines = [line.strip() for line in (piece.bare if piece else job.outline.lines(place)) if line.strip()]
-    if place["kind"] == "value":
-        text = " ".join(lines)[:LABEL]
-        return text if text.startswith(name) else f"{name}: {text}"
+    if place["kind"] == "value":  # from its name on, without `export const`
+        return (name + " ".join(lines).partition(place["title"].rpartition(".")[2])[2])[: LABEL + len(name)]
     if place["kind"] == "table":
         return f"{name}: a table of {lines[0][: 2 * LABEL] if lines else 'nothing'}"
     if place["kind"] == "class":

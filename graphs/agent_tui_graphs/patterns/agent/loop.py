@@ -87,13 +87,17 @@ def within_kind(tools: dict[str, Tool], state: State) -> dict[str, Tool]:
     return {name: tool for name, tool in tools.items() if name not in barred}
 
 
-def out_of_bounds(state: State, call: ToolCall) -> bool:
-    """After guided tries, a write may go only to a file that the request names or that was looked at."""
+def out_of_bounds(state: State, call: ToolCall, role: str) -> bool:
+    """After guided tries, a write must go to the likeliest file, and hold something that was asked for."""
     part = open_part(state)
     if not (part and state["setbacks"] and call["tool"] in WRITING and "path" in call["args"]):
         return False
-    looked_at = [place["path"] for place in (*state["places"], *state["passed"])]
-    return str(call["args"]["path"]).removeprefix("./") not in (*part["files"], *part["missing"], *looked_at)
+    likeliest = [place["path"] for place in (*state["passed"], *state["places"])[:1]]
+    if str(call["args"]["path"]).removeprefix("./") not in (*part["files"], *part["missing"], *likeliest):
+        return True
+    wanted = proof.spelled_out(Job(state, role, think=False))
+    written = str(call["args"].get("new") or call["args"].get("content"))
+    return bool(wanted) and part["kind"] != "remove" and proof.left_out(wanted, written, "") == wanted
 
 
 def _repeats(turn: Turn, call: ToolCall) -> list[Any]:

@@ -64,6 +64,7 @@ async def act(job: Job) -> Attempt:
     shown = looking.material(job.outline, job.state["places"][1:], brief=True)
     if path.endswith(".py"):
         instruction = "Reply with one short pytest function, in one code block, with no imports or comments."
+        instruction += " Where the code raises an error, use pytest.raises around only that call."
         code = code_in(await job.write_block(shown, instruction, LONGEST))
         return job.attempt({path: python_names.completed(job, path, _with_tests(job, path, old, code), code)})
     source = os.path.relpath(subject["path"], os.path.dirname(path) or ".")

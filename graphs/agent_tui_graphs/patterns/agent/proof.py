@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections.abc import Iterable
 
 from agent_tui_agents.acting.receipt import listed, no_such_file
@@ -69,8 +70,10 @@ def _asked_for(job: Job, attempt: Attempt, changes: list[Change]) -> str:
     unmet = left_out(wanted, added, removed)
     # What is only mentioned to say where, or as an example, stands beside the change.
     absent = left_out(wanted, added, f"{removed}\n{around}")
-    if absent or (wanted and job.part["kind"] == "edit" and left_out(wanted, added, "") == wanted and _sets(job)):
-        raise _short_of(job, attempt, absent or wanted, progress=left_out(wanted, added, "") != wanted)
+    if absent or (
+        wanted and job.part["kind"] == "edit" and left_out(wanted, added, "") == wanted and _sets(job)
+    ):
+        raise _short_of(job, attempt, absent or wanted, progress=_gains(job, wanted, added))
     if untouched := _values_left(job, changes):
         raise _short_of(job, attempt, untouched, progress=True)
     met = [item for item in wanted if item not in unmet]
@@ -97,6 +100,13 @@ def changed_lines(changes: Iterable[Change]) -> tuple[str, str]:
             added += hunk.lines
             removed += lines[hunk.start : hunk.end]
     return "\n".join(added), "\n".join(removed)
+
+
+def _gains(job: Job, wanted: list[str], added: str) -> bool:
+    """Whether this try put in something that the edits kept so far had not."""
+    documents = {path: job.outline.document(path) for path in job.state["kept"]}
+    kept = [(path, old.text if old else "", job.state["kept"][path]) for path, old in documents.items()]
+    return len(left_out(wanted, added, "")) < len(left_out(wanted, changed_lines(kept)[0], ""))
 
 
 def _sets(job: Job) -> bool:
@@ -153,4 +163,16 @@ def _short_of(job: Job, attempt: Attempt, unmet: list[str], progress: bool) -> M
     miss = Miss(f"the change leaves out {listed(unmet)}", elsewhere=moves_on)
     if progress and moves_on:
         miss.update = {"kept": attempt["edits"]}
+        if clause := _clause(job, unmet[0]):
+            miss.setback["left"] = clause
     return miss
+
+
+def _clause(job: Job, item: str) -> str:
+    """The stretch of the request that ends in `item` and starts after the figure before it."""
+    for text in (job.part["text"] if job.part["language"] == "English" else "", job.part["english"]):
+        if at := re.search(rf"(?<![\w.]){re.escape(item)}(?![\w]).*?(?=,\s|;|\.\s|$)", text):
+            return (
+                re.split(r",\s|;|\.\s|(?<![\w.])\d[\d.]*(?=\s)", text[: at.start()])[-1].strip() + f" {at[0]}"
+            )
+    return ""

@@ -10,7 +10,7 @@ from agent_tui_agents.backends.definitions import is_code
 from agent_tui_agents.backends.replace import indent_of
 from agent_tui_agents.backends.splicing import Piece
 from agent_tui_agents.context import syntax
-from agent_tui_agents.context.outline import Place
+from agent_tui_agents.context.outline import TEST_FILE, Place
 from agent_tui_agents.context.wording import closest_lines
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import weigh
@@ -22,6 +22,7 @@ from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 WHOLE = 700  # characters that are written again whole; in more, the model first points at a line
 SHORT = 160  # characters of a definition that is shown beside the likeliest
 SETTINGS = 4
+RELATED = 1.5  # the score below which a place has next to nothing in common with the request
 CONSIDERED = 60
 FEW_LINES = 3
 LINES_OFFERED = 60
@@ -34,17 +35,21 @@ Match = tuple[Place, Piece, Piece]  # a definition as it is, and as the model wr
 async def look(job: Job) -> Update:
     if any("/" in name or is_code(name) for name in job.part["missing"]):  # another may be the new value
         looking.require_files(job)
-    done = job.state["kept"]
     kinds = (*KINDS, "class") if job.part["kind"] == "remove" else KINDS
     found = await looking.ranked(job, kinds, job.part["files"])
-    if not found:
-        raise Miss("I found nothing in the project to change", elsewhere=True)
-    if syntax.numbers(job.part["text"]) and job.part["kind"] == "edit":
+    if not job.part["files"]:  # a test is changed only when it is named
+        named = looking.named_in_request(job, found)
+        found = [item for item in found if not TEST_FILE.search(item[0]["path"]) or item[0] in named]
+    await asyncio.to_thread(_require_subject, job, found)
+    quotes_text = bool(syntax.quoted(job.part["text"]))
+    sets_figure = syntax.numbers(job.part["text"]) or (
+        job.part["action"] == "change_value" and not quotes_text
+    )
+    if sets_figure and job.part["kind"] == "edit":
         found = _figures_first(job, found)
         if settings := _settings(job, found):
             return {"places": settings}
-    left = "".join(f" So far {setback['why']}." for setback in job.state["setbacks"][-1:] if done)
-    likely, _ = await looking.choose(job, found, f"Which one has to change?{left}")
+    likely, _ = await looking.choose(job, found, "Which one has to change?")
     first = likely[0][0]
     if not first["title"]:
         return {"places": [first]}
@@ -55,11 +60,21 @@ async def look(job: Job) -> Update:
     return {"places": [first, *short, *(place for place in extra if place not in short)]}
 
 
+def _require_subject(job: Job, found: looking.Ranked) -> None:
+    """With nothing to go by, a model changes whatever it is shown."""
+    unknown = [name for name in looking.unknown_names(job) if name != job.part.get("creates")]
+    known = len(syntax.code_names(job.part["text"])) > len(unknown) or looking.named_in_request(job, found)
+    if unknown and not known and not job.state["passed"]:  # beside a known name, it may be the new value
+        raise looking.no_such_name(job, unknown[0])
+    if not found or (found[0][1] < RELATED and not job.part["files"]):
+        raise Miss("I found nothing in the project that matches the request. Name the file", final=True)
+
+
 def _figures_first(job: Job, found: looking.Ranked) -> looking.Ranked:
     """A request that gives a figure most often changes one."""
 
     def weight(place: Place) -> float:
-        if not syntax.numbers(job.outline.source(place)):
+        if syntax.numbers(job.part["text"]) and not syntax.numbers(job.outline.source(place)):
             return 0.5
         return 1.4 if place["kind"] == "value" else 1.0
 
@@ -73,7 +88,9 @@ def _settings(job: Job, found: looking.Ranked) -> list[Place]:
     if first["kind"] != "value" or named or best < looking.GOOD_SCORE / 2:
         return []
     close = [place for place, score in found[: looking.OFFERED] if score >= best / 2 and place["title"]]
-    alike = [place for place in close if looking.language_tag(place["path"]) == looking.language_tag(first["path"])]
+    alike = [
+        place for place in close if looking.language_tag(place["path"]) == looking.language_tag(first["path"])
+    ]
     return [first, *(place for place in alike[1:] if len(job.outline.source(place)) <= SHORT)][:SETTINGS]
 
 
@@ -128,7 +145,7 @@ def _asked(job: Job, matched: list[Match]) -> list[Match]:
     """Where the model put one figure in several places, only those named, or else the likeliest, get it."""
     named = looking.named_in_request(job, [(place, 0) for place, _, _ in matched])
     given: set[str] = set()
-    kept = []
+    kept: list[Match] = []
     for place, old, new in matched:
         figures = syntax.numbers(" ".join(new.bare)) - syntax.numbers(" ".join(old.bare))
         if _differs(old, new) and (not kept or place in named or figures - given):

@@ -22,14 +22,14 @@ FILES_OFFERED = 8
 SHOWN_LINES = 40
 
 
+def starts_program(text: str) -> bool:
+    first = "".join(text.split()[:1])
+    local = current().workspace.root / first
+    return first in SHELL_WORDS or "=" in first or bool(shutil.which(local if "/" in first else first))
+
+
 def given_commands(job: Job) -> list[str]:
     """What stands in backticks, if it starts with a program. A file's name may stand there too."""
-
-    def starts_program(text: str) -> bool:
-        first = text.split()[0] if text.split() else ""
-        local = current().workspace.root / first
-        return first in SHELL_WORDS or "=" in first or bool(shutil.which(local if "/" in first else first))
-
     return [] if job.corrections else list(filter(starts_program, syntax.backticked(job.part["text"])))
 
 

@@ -13,6 +13,7 @@ from agent_tui_agents.gate.policy import judge
 from agent_tui_agents.gate.requests import approval
 from agent_tui_agents.harness import current, emit
 from agent_tui_agents.tools.base import Action, Caller
+from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 from agent_tui_graphs.patterns.repair import commands
 from agent_tui_graphs.patterns.repair.failure import Failure, read_failure
@@ -60,7 +61,8 @@ async def tested(job: Job, attempt: Attempt) -> Attempt:
     if before and not broken:
         return attempt | {"text": job.say("fails", command=listed([command]))}
     if is_test:
-        raise Miss(f"the new test fails: {after['summary']}")
+        new = next(iter(edits.values())).removeprefix(attempt["before"].rstrip()).strip()
+        raise Miss(f"the new test fails.\n{fenced(new[-1200:], '')}\n{after['summary']}")
     if job.part["kind"] not in ("edit", "remove") or (
         after["kind"] != "assertion" and job.part["kind"] == "edit"
     ):

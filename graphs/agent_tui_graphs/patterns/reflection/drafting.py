@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from agent_tui_agents.acting.citations import uncited
 from agent_tui_agents.acting.fences import prose_in
 from agent_tui_agents.context.prompt import assistant, stack
 from agent_tui_agents.context.syntax import numbers
@@ -16,6 +17,7 @@ from agent_tui_graphs.patterns.reflection.requirements import (
     Count,
     Language,
     Requirement,
+    Shorter,
     Wording,
     misses,
 )
@@ -46,7 +48,11 @@ def _opening(state: Given, job: Assignment) -> list[str]:
         shown, what = f"The {part} to change:\n{job['original']}", f"changed {part} alone."
     else:
         shown, what = "", "finished text alone. Keep it short, unless I asked for a length."
-    facts = " Keep the dates, places and figures that matter." if job["material"] else ""
+    facts = (
+        " Use whole sentences, and keep the dates, places and figures that matter." if job["material"] else ""
+    )
+    if any(isinstance(need, Shorter) for need in wanted(job)):
+        facts = " Make it half as long, and keep the main facts."
     request = "" if told and not job["material"] and not shown else job["request"]
     return [job["material"], shown, request, f"Reply with the {what}{facts}{language}"]
 
@@ -55,10 +61,13 @@ async def first_draft(state: Given, job: Assignment) -> tuple[str, bool]:
     """The text, and whether it was cut off."""
     if job.get("adds"):  # as free text, a model writes the whole document out first
         prompt = stack(state, *_opening(state, job), "Reply in JSON.")
-        added = await decide("writer", prompt, record(text_to_add=words(1500, 1)), limit=1024, temperature=0.2)
+        added = await decide(
+            "writer", prompt, record(text_to_add=words(1500, 1)), limit=1024, temperature=0.2
+        )
         return added["text_to_add"].strip(), False
-    faithful = job["material"] or job["original"] or job["before"]
-    return await _free_text(stack(state, *_opening(state, job)), 0.2 if faithful else None)
+    faithful = job["material"] or job["original"] or state["transcript"][-1]["role"] != "user"
+    text, cut = await _free_text(stack(state, *_opening(state, job)), 0.2 if faithful else None)
+    return text if job["original"] else uncited(text), cut  # a new text may copy the marks of a report
 
 
 def without_repeats(addition: str, document: str) -> str:

@@ -82,6 +82,7 @@ async def critique(state: State) -> Update:
         "It is empty.": not text,
         "It repeats the request.": len(job["request"]) > 15 and job["request"] in text,
         "Nothing was changed.": bool(text) and text == job["original"],
+        "It only copies the source. Write a text of your own.": bool(text) and text in job["material"],
         LOSES_TEXT: _loses_text(job, text),
     }
     faults += [fault for fault, is_so in found.items() if is_so]

@@ -7,7 +7,7 @@ from agent_tui_agents.acting.orders import LANGUAGES
 from agent_tui_agents.context import syntax
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.models.chat import decide
-from agent_tui_agents.models.schemas import one_of, record, several, words
+from agent_tui_agents.models.schemas import BOOLEAN, one_of, record, several, words
 from agent_tui_agents.state import Part
 from agent_tui_graphs.patterns.reflection.requirements import Count, Language, Requirement, Shorter, Wording
 from agent_tui_graphs.patterns.state import Given
@@ -38,10 +38,8 @@ async def needs_of(state: Given, part: Part, existing: str) -> list[Need]:
 async def _lengths(state: Given, part: Part, existing: str) -> list[Need]:
     """The work order says whether there is a length at all, so most requests cost no call here."""
     length = part.get("length", "")
-    if length == "shorter" and part["kind"] == "revise":
-        return [["Shorter", len(existing.strip())]]
     if not re.search(r"\d", length) and not any(unit in length for unit in UNITS):
-        return []
+        return [["Shorter", len(existing.strip())]] if await _shortens(state, part) else []
     limit = record(
         quote=words(60, 1),
         bound=one_of(BOUNDS),
@@ -51,6 +49,14 @@ async def _lengths(state: Given, part: Part, existing: str) -> list[Need]:
     request = "List the limits that I put on the text's length, each with a quote of my words. Reply in JSON."
     found = await decide("writer", stack(state, request), several(limit, 0, 3))
     return [_count(each) for each in found if _is_borne_out(each, state)]
+
+
+async def _shortens(state: Given, part: Part) -> bool:
+    """The work order often says "shorter" unasked, and that would cost a proofread text half its words."""
+    if part["kind"] != "revise" or not part.get("length"):
+        return False
+    request = f"Task: {part['english']}\nDoes that task ask for a shorter text? Reply in JSON."
+    return bool((await decide("writer", stack(state, request), record(shorter=BOOLEAN)))["shorter"])
 
 
 def _is_borne_out(limit: dict[str, Any], state: Given) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from agent_tui_agents.context.prompt import assistant, stack
@@ -74,9 +75,10 @@ class Developer:
         self.suspects = suspects(project, editable, state["task"], self.failure)
         self.tests = failing_tests(project, self.failure, editable) if self.failure else []
         self._opening = ""
+        self._allowance = NEW_CODE_PER_ATTEMPT
 
     async def candidates(self) -> AsyncGenerator[Candidate]:
-        """The code is scanned before the model is asked to rewrite it, unless there is code to be added."""
+        """The likeliest code is scanned before the model is asked to rewrite it, unless code is missing."""
         self._opening = await render(self.model, stack(self.state, prompts.situation(self.state)))
         failure, attempt = self.failure, self.state["attempt"]
         if not failure or not self._opening or (failure["missing"] and not self.suspects[0].line):
@@ -84,21 +86,21 @@ class Developer:
         elif failure["missing"] or failure["kind"] == "import":
             ways = [self._imports(), self._rewrites(1), self._doubts()]
         else:
-            ways = [self._doubts(), self._rewrites(min(attempt - 1, 2))]
+            ways = [self._doubts(0, 1), self._rewrites(min(attempt, 2)), self._doubts(1)]
         for way in ways:
             async for candidate in way:
                 yield candidate
 
-    async def _doubts(self) -> AsyncIterator[Candidate]:
+    async def _doubts(self, first: int = 0, last: int | None = None) -> AsyncIterator[Candidate]:
         """Each attempt goes deeper into the stretches that it knows, and takes in some new ones."""
-        allowance = NEW_CODE_PER_ATTEMPT
-        for rank, stretch in enumerate(self._stretches() if self._opening and self.failure else ()):
+        stretches = enumerate(self._stretches() if self._opening and self.failure else ())
+        for rank, stretch in islice(stretches, first, last):
             key = digest(stretch.suspect.path + stretch.code)
             known = self.inquiries.get(key)
-            if self.satisfied or (not known and allowance <= 0):
+            if self.satisfied or (not known and self._allowance <= 0):
                 return
             if not known:
-                allowance -= len(stretch.code) + 100
+                self._allowance -= len(stretch.code) + 100
                 async with self._predictor(stretch) as predict:
                     known = Inquiry(
                         doubts=await scan(predict, stretch.rest, len(stretch.code)), visits=0, followed=0
@@ -182,7 +184,7 @@ class Developer:
             if self.satisfied:
                 return
             shown = self._fitting()
-            tests = self.tests if missing or not self._opening or self.state["attempt"] > 2 else ()
+            tests = self.tests if missing or not self._opening or not number else ()
             prompt = stack(self.state, prompts.request(self.state, self.project, shown, tests))
             temperature = min(0.8, 0.2 + 0.3 * (number + self.state["attempt"] - 1))
             reply = await self._reply(prompt, shown, number, temperature)

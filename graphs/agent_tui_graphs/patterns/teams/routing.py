@@ -8,7 +8,7 @@ from typing import Any
 from agent_tui_agents.acting.orders import understand
 from agent_tui_agents.acting.receipt import closed, summed_up
 from agent_tui_agents.context.attention import attentive
-from agent_tui_agents.context.prompt import in_their_language, stack
+from agent_tui_agents.context.prompt import in_words, stack
 from agent_tui_agents.harness import emit, notify
 from agent_tui_agents.models.chat import decide, weigh, write
 from agent_tui_agents.models.schemas import one_of, record, words
@@ -159,7 +159,7 @@ async def answer(state: Given, team: Team) -> Update:
 
 @attentive(ROUTER)
 async def _reply(state: Any) -> Update:
-    reply = await write(ROUTER, stack(state, in_their_language(state).strip()), shown=True)
+    reply = await write(ROUTER, stack(state, in_words(state)), shown=True)
     return say(state, state.get("member") or ROUTER, reply)
 
 

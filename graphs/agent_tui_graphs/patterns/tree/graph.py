@@ -30,7 +30,7 @@ from agent_tui_graphs.protocol.events import BestPath, Thought
 
 ROLE = "thinker"
 LONGEST_LINE = 600
-FEW_WORDS = {"type": "string", "pattern": '^[^{}"\\\\]{1,160}$'}  # a small model opens braces of its own
+FEW_WORDS = {"type": "string", "pattern": '^[^{}"\\\\]{0,160}$'}  # a small model opens braces of its own
 
 
 class State(Given, total=False):
@@ -191,7 +191,7 @@ def _own_part(state: State) -> str:
 
 async def _answer(state: State) -> str:
     """A model's opinion of its own reasoning is noise, so it is asked only where the reasoning ended."""
-    question = "In JSON: what is the final answer, in few words?"
+    question = "In JSON: what is the final answer, in few words? Leave it empty if you only ruled one out."
     prompt = await _prompt(state, assistant(state["reply"]), question)
     return str((await decide(ROLE, prompt, record(answer=FEW_WORDS)))["answer"]).strip(" {}")
 

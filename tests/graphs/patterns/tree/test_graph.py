@@ -74,10 +74,7 @@ async def test_marks_left_over_from_training_are_not_thoughts(ollama, workspace)
     assert list(seen) == ["How many?", "Count.", "The answer is: 7", "That makes seven."]
 
 
-ECHOED = pytest.mark.xfail(strict=True, reason="an answer with one figure in it is a vote for that figure")
-
-
-@pytest.mark.parametrize("answer", ["unknown", pytest.param("not 5", marks=ECHOED)])
+@pytest.mark.parametrize("answer", ["unknown", ""])
 async def test_a_figure_that_a_line_rules_out_gets_no_vote(ollama, workspace, answer):
     ollama.script("Try five.\nSo x is not 5", verdict(answer), "It is 5.", verdict("5"))
     play(ollama, "Surely 6.", "Plainly 6.", "Again 6.", *[verdict("6")] * 3)
