@@ -51,7 +51,7 @@ class Part(TypedDict):
     action: str  # what the model called it
     text: str  # the user's own words or, for one job of several, its sense
     english: str  # its sense, which is what searches English code
-    foreign: NotRequired[str]  # for one job of several, the words of the message that are in another script
+    foreign: NotRequired[str]  # for one job of several, the whole message if it is in another script
     language: str  # of the message, by its English name
     files: list[str]  # that it names
     missing: list[str]  # file names in it that the workspace lacks

@@ -19,10 +19,10 @@ from agent_tui_agents.models.schemas import Schema, one_of, record, several, wor
 from agent_tui_agents.state import Message, Part, entry
 
 MOST_PARTS = 8
-ORDER = "Give the work order for that message. If it asks for two different things, give each its own job."
+ORDER = "Put that message into English and label it. If it asks for two different things, label each."
 LONG_SENSE = 70  # characters
 SHORTEST_JOB = 12  # characters
-SPELL_OUT = " If the message refers to an earlier one, word the job so that it stands by itself."
+SPELL_OUT = " If the message refers to an earlier one, word it so that it stands by itself."
 LONGEST_TRANSLATED = 500  # characters; a longer message mostly holds pasted material
 TRANSLATE = 'Translate that message into English, word for word. Reply as {"english": "…"}.'
 LONGEST_ORDER = 800  # tokens
@@ -75,9 +75,10 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         part: Part = fields | {"id": 0, "text": text, "english": english, "language": language}
         part["files"], part["missing"] = files, missing
         if syntax.scripts(message) and len(jobs) > 1:
-            part["foreign"] = " ".join(word for word in message.split() if syntax.scripts(word))
+            part["foreign"] = message
         part["kind"] = await asyncio.to_thread(possible_kind, part, outline)
-        parts += _by_file(part)
+        if part["kind"] != "run_tests" or not parts or parts[-1]["kind"] != "add_test":
+            parts += _by_file(part)
     return [part | {"id": number} for number, part in enumerate(parts, 1)]
 
 
@@ -87,7 +88,9 @@ def search_words(part: Part) -> str:
     sense = re.sub(
         r"[A-Za-z_]\w*", lambda word: word[0] if word[0] in spelled else word[0].lower(), part["english"]
     )
-    return "\n".join(dict.fromkeys([part["text"], sense, part.get("foreign", "")]))
+    foreign = " ".join(word for word in part.get("foreign", "").split() if not syntax.words(word))
+    foreign = re.sub(r"\d", "", foreign)  # its figures belong to other jobs too
+    return "\n".join(dict.fromkeys([part["text"], sense, foreign]))
 
 
 def _schema(replied: bool, message: str, named: Mentions, outline: Outline) -> Schema:

@@ -20,6 +20,16 @@ def possible_kind(part: Part, outline: Outline) -> str:
     kind, files, creates = part["kind"], part["files"], part.get("creates", "")
     if part["action"] == "search_web":
         return "question"
+    if (
+        kind == "chat"
+        and (held := [outline.holds(text) for text in syntax.quoted(part["text"])])
+        and any(held)
+    ):
+        return "question" if all(held) else "edit"
+    if kind == "chat" and any(map(outline.defining, syntax.code_names(part["text"]))):
+        return "question"
+    if kind in ("add", "edit") and _only_asks(part):
+        return "question"
     if kind in ("command", "other", "save"):
         return kind
     if new_file := next(
@@ -43,6 +53,13 @@ def possible_kind(part: Part, outline: Outline) -> str:
     if kind in ("chat", "math") and files:
         return "question"
     return kind
+
+
+def _only_asks(part: Part) -> bool:
+    """Whether it ends in a question mark, and gives no figure, text or name that a change could put in."""
+    text = part["text"].rstrip()
+    gives = syntax.numbers(text) or syntax.quoted(text) or part["missing"] or "creates" in part
+    return text.endswith(("?", "？")) and not gives and not part["action"].startswith(("fix", "add_"))
 
 
 def _names_code(part: Part, outline: Outline) -> bool:

@@ -82,13 +82,13 @@ COPYABLE = {
 def guide() -> str:
     actions = ", ".join(action for actions in KINDS.values() for action in actions)
     examples = "\n".join(
-        f"{message}\nWork order: {json.dumps(jobs, ensure_ascii=False, separators=(',', ':'))}"
+        f"{message}\nLabelled: {json.dumps(jobs, ensure_ascii=False, separators=(',', ':'))}"
         for message, jobs in _EXAMPLES.items()
     )
     return (
-        "A work order restates the user's last message as jobs, in English. A question stays a question. "
-        f"Most messages are one job.\nActions: {actions}.\n\nWork orders for other messages:\n{examples}\n\n"
-        "Write a work order only when you are asked for one. Otherwise never reply in that form."
+        "To label a message, put all of it into English and name its action. A question stays a question. "
+        f"Most messages have one action.\nActions: {actions}.\n\nOther messages, labelled:\n{examples}\n\n"
+        "Label a message only when you are asked to. Otherwise never reply in that form."
     )
 
 

@@ -21,6 +21,7 @@ from agent_tui_agents.context.wording import terms
 from agent_tui_agents.errors import ToolError
 
 MOST_FILES = 150  # a larger project is narrowed by the search index first
+LONG_NAME = 8  # letters, from which a word that matches a name is seldom chance
 PASSAGE = 700  # characters
 TABLE_SAMPLE = 8  # rows that a table is found by
 TEST_FILE = re.compile(
@@ -182,9 +183,9 @@ def spelled_out(place: Place, request: str) -> float:
     score = OWNER_NAMED if owner in words else 0
     if name not in words:
         return score
-    marked = name in syntax.code_names(request) or name in syntax.backticked(request)
+    marked = name in (*syntax.code_names(request), *syntax.backticked(request)) or f".{name}" in request
     plainly = marked or not name.islower() or owner in words
-    return score + (SPELLED_OUT if plainly else PLAIN_WORD)
+    return score + (SPELLED_OUT if plainly else PLAIN_WORD * (2 if len(name) >= LONG_NAME else 1))
 
 
 def _stem_is_in(path: str, request: str) -> bool:

@@ -72,7 +72,7 @@ def in_their_language(state: Mapping[str, Any]) -> str:
     """English frames pull a model towards English, so other languages get a reminder."""
     language = next((part["language"] for part in state.get("parts", [])), "")
     if language:
-        return "" if language == "English" else f" Write in {language}."
+        return f" Write in {language}."
     return "" if state["task"].isascii() else " Use the language of my request."
 
 

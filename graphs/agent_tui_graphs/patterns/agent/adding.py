@@ -34,7 +34,8 @@ async def look(job: Job) -> Update:
         for place, score in await looking.ranked(job, ("function", "class", "value"), files)
         if files or not TEST_FILE.search(place["path"])
     ]
-    if (job.part.get("action") == "create_script" and not files) or not (found or files):
+    spelled = files or syntax.code_names(job.part["text"]) or looking.named_in_request(job, found)
+    if (job.part["action"] == "create_script" and not spelled) or not (found or files):
         name = await decide(job.role, stack(job.state, "Name a file for that, in JSON."), FILE_NAME)
         return {"places": [outline.whole(name), *await _sources(job)]}
     named = looking.named_in_request(job, found)

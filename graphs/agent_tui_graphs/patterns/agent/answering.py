@@ -18,6 +18,7 @@ from agent_tui_graphs.patterns.agent import computing, looking, running
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 
 SHORT_FILE = 1500  # characters of code that are read whole
+LONGEST_PLACE = 3000  # characters
 ENOUGH = 900  # characters, after which no less likely place is added
 LIKELY = 0.12
 LONGEST_ANSWER = 1024  # tokens
@@ -48,6 +49,7 @@ async def look(job: Job) -> Update:
         raise Miss(job.say("not_found"), elsewhere=True)
     if not found:
         return {"places": []}
+    found = await asyncio.to_thread(looking.within_class, job, found)
     if job.part["action"] == "query_data":
         weighted = [(place, score * (1.5 if place["kind"] == "table" else 1)) for place, score in found]
         found = sorted(weighted, key=lambda item: -item[1])
@@ -85,10 +87,11 @@ def _of_class(job: Job, place: Place, found: looking.Ranked) -> list[Place]:
 
 
 def _at_most(job: Job, place: Place, room: int) -> Place:
-    """Only what would not fit the window is cut, around its most telling line."""
-    lines = job.outline.lines(place)
-    if (size := sum(map(len, lines))) <= room:
+    """What would take minutes to read is cut, around its most telling line."""
+    lines, room = job.outline.lines(place), min(room, LONGEST_PLACE)
+    if sum(map(len, looking.shown_lines(job.outline, place, brief=True))) <= room:
         return place
+    size = sum(map(len, lines))
     reach = max(len(lines) * room // size // 2, 1)
     middle = place["start"] + next(iter(closest_lines(job.request, lines)), 0)
     start = max(middle - reach, place["start"])
@@ -123,11 +126,8 @@ async def act(job: Job) -> Attempt:
 def _prompt(job: Job) -> list[Message]:
     size = sum(len(job.outline.source(place)) for place in job.state["places"])
     text = looking.material(job.outline, job.state["places"], brief=size > SHORT_FILE)
-    question = job.part["text"] if len(job.part["text"]) < 300 else job.part["english"]
-    if job.part["language"] != "English":
-        question = job.part["english"]
     instruction = f"Answer in a sentence or a few, with no JSON.{in_their_language(job.state)}"
-    return stack(job.state, job.state["listing"], text, _users(job), f"{question}\n{instruction}")
+    return stack(job.state, job.state["listing"], text, _users(job), f"{job.task}\n{instruction}")
 
 
 def _users(job: Job) -> str:

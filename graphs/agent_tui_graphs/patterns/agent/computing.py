@@ -27,9 +27,7 @@ async def act(job: Job) -> Attempt:
     except ToolError as error:
         raise Miss(str(error), final=True) from error
     schema = fenced("\n".join(table.describe() for table in tables), "sql")
-    # A translation may turn "over" into "at least", so the user's own words come last.
-    own_words = "" if job.part["text"] in job.task else f"In my words: {job.part['text']}\n"
-    instruction = f"{own_words}Write one SQLite query for that. Reply with the code block alone."
+    instruction = "Write one SQLite query for that. Reply with the code block alone."
     sql = code_in(await job.write_block(schema, instruction, LONGEST_QUERY)).strip()
     result = await _run(job, tables, sql)
     text = result if "\n" in result else await _sentence(job, schema, sql, result)

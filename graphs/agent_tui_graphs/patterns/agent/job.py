@@ -102,8 +102,11 @@ class Job:
         if self.left:
             return self.left
         follows_up = sum(item["role"] == "user" for item in self.state["transcript"]) > 1
-        if self.part["language"] != "English" or len(text) > REPEATED:
+        if len(text) > REPEATED:
             return english
+        if self.part["language"] != "English":  # a translation loses details, so the user's words come too
+            own = self.part.get("foreign", text)
+            return english if own == english or len(own) > REPEATED / 3 else f"{english} (I wrote: {own})"
         return f"{text} ({english})" if follows_up and text != english else text
 
     @property

@@ -88,6 +88,19 @@ async def ranked(job: Job, kinds: Collection[str], files: Sequence[str] = ()) ->
     ]
 
 
+def within_class(job: Job, found: Ranked) -> Ranked:
+    """Where the user names a class and no other definition: its members, and the values that they use."""
+    words = [word for word in syntax.words(job.part["text"]) if not word.isalpha() or not word.islower()]
+    members = [
+        item for item in found if item[0]["title"].partition(".")[0] in words and "." in item[0]["title"]
+    ]
+    if not members or named_in_request(job, found, plainly=True):
+        return found
+    used = [value for place, _ in members[:OFFERED] for value in values_used(job.outline, place)]
+    owners = {place["title"].partition(".")[0] for place, _ in members}
+    return [item for item in found if item in members or item[0] in used or item[0]["title"] in owners]
+
+
 async def choose(job: Job, found: Ranked, question: str) -> tuple[Ranked, str]:
     """The places with their odds, likeliest first, and the listing that the model was shown."""
     best = found[0][1]

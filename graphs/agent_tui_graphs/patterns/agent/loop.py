@@ -62,6 +62,8 @@ async def _judged(turn: Turn, state: State, reply: Reply) -> Attempt:
         miss = Miss("nothing was changed or run")
     elif part["kind"] == "question" and state["setbacks"] and (UNSUPPORTED in text or not cited(text)):
         miss = Miss(state["setbacks"][-1]["why"])
+    elif part["kind"] == "add_test" and not any(step["call"]["tool"] == "execute" for step in turn.calls):
+        miss = Miss("the new test was never seen to pass", final=True)
     elif part["kind"] in ("edit", "add", "rename"):
         diff = (await asyncio.to_thread(current().history.changes, state["position"]))["diff"]
         job = Job(state | {"kept": {}}, turn.role.name, think=False)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from pathlib import PurePath
 
 from agent_tui_agents.acting.fences import code_in
@@ -87,6 +88,7 @@ def _sample(job: Job, path: str) -> str:
 def _with_tests(job: Job, path: str, text: str, code: str) -> str:
     """Only tests and their helpers are taken: a copy of the subject would be tested in its place."""
     known = {piece.definition.name for piece in splicing.pieces(path, text)} | imports.offered(text).keys()
+    code = re.sub(r"(?m)^(def test\w*)\(self\)", r"\1()", code)  # pytest would look for a fixture called self
     written = [piece for piece in splicing.written(path, code) if not piece.definition.owner]
     new = [piece for piece in written if piece.definition.name not in known]
     new = [piece for piece in new if not _in_project(job, piece.definition.name)]

@@ -41,6 +41,7 @@ async def look(job: Job) -> Update:
         named = looking.named_in_request(job, found)
         found = [item for item in found if not TEST_FILE.search(item[0]["path"]) or item[0] in named]
     await asyncio.to_thread(_require_subject, job, found)
+    found = await asyncio.to_thread(looking.within_class, job, found)
     quotes_text = bool(syntax.quoted(job.part["text"]))
     sets_figure = syntax.numbers(job.part["text"]) or (
         job.part["action"] == "change_value" and not quotes_text
@@ -91,7 +92,13 @@ def _settings(job: Job, found: looking.Ranked) -> list[Place]:
     alike = [
         place for place in close if looking.language_tag(place["path"]) == looking.language_tag(first["path"])
     ]
-    return [first, *(place for place in alike[1:] if len(job.outline.source(place)) <= SHORT)][:SETTINGS]
+    shown = [first, *(place for place in alike[1:] if len(job.outline.source(place)) <= SHORT)][:SETTINGS]
+    if job.part["language"] == "English":
+        return shown
+    # A wrong word in the translation hides the right setting from the ranking, though not from the model.
+    beside = [place for place, _ in found if place["path"] == first["path"] and place["kind"] == "value"]
+    more = [place for place in beside if place not in shown and place["end"] - place["start"] == 1]
+    return [*shown, *more][: 2 * SETTINGS]
 
 
 async def act(job: Job) -> Attempt:
@@ -144,14 +151,17 @@ async def _definitions(job: Job, brief: bool) -> Attempt:
 def _asked(job: Job, matched: list[Match]) -> list[Match]:
     """Where the model put one figure in several places, only those named, or else the likeliest, get it."""
     named = looking.named_in_request(job, [(place, 0) for place, _, _ in matched])
+    others = syntax.numbers(job.part.get("foreign", "")) - syntax.numbers(job.part["text"])  # other jobs'
     given: set[str] = set()
     kept: list[Match] = []
     for place, old, new in matched:
         figures = syntax.numbers(" ".join(new.bare)) - syntax.numbers(" ".join(old.bare))
+        if figures and figures <= others:
+            continue
         if _differs(old, new) and (not kept or place in named or figures - given):
             kept.append((place, old, new))
             given |= figures
-    return kept or matched[:1]
+    return kept
 
 
 def _differs(old: Piece, new: Piece) -> bool:
