@@ -63,7 +63,7 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         raise Stop("The model could not follow the message. Reword it, or choose another model with --model.")
     jobs = _joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message, named)
     language = await _language(role, state, message, " ".join(job["in_english"] for job in jobs))
-    parts = []
+    parts: list[Part] = []
     for job in jobs:
         english = " ".join(job["in_english"].split())
         files, missing = named if len(jobs) == 1 else _share(named, job, jobs)

@@ -108,9 +108,22 @@ async def act(job: Job) -> Attempt:
         text = splicing.removed(job.outline.text(first["path"]), piece.definition)
         return job.attempt({first["path"]: text})
     retried = any(not setback["elsewhere"] for setback in job.state["setbacks"])
+    if not retried and (line := _quoted_line(job, first)):
+        return await _passage(job, line)
     if piece and (len("\n".join(piece.bare)) <= WHOLE or retried):
         return await _definitions(job, brief=not retried)
     return await _passage(job, first)
+
+
+def _quoted_line(job: Job, place: Place) -> Place | None:
+    """The one line of code that holds a text which the request quotes. The rest then need not be read."""
+    quoted = [text for text in syntax.quoted(job.part["text"]) if len(text) > 3]
+    visible = set(looking.shown_lines(job.outline, place, brief=True))
+    lines = enumerate(job.outline.lines(place), place["start"])
+    holding = [number for number, line in lines if line in visible and any(text in line for text in quoted)]
+    if len(holding) != 1 or len(quoted) < 2:
+        return None
+    return place | {"start": holding[0], "end": holding[0] + 1, "title": "", "kind": "passage"}
 
 
 async def _removes_all(job: Job, place: Place) -> bool:

@@ -47,7 +47,7 @@ def _opening(state: Given, job: Assignment) -> list[str]:
     elif job["original"]:
         shown, what = f"The {part} to change:\n{job['original']}", f"changed {part} alone."
     else:
-        shown, what = "", "finished text alone. Keep it short, unless I asked for a length."
+        shown, what = "", "text alone. Keep it short, unless I asked for a length."
     facts = (
         " Use whole sentences, and keep the dates, places and figures that matter." if job["material"] else ""
     )
@@ -90,6 +90,10 @@ async def _rewrite(state: Given, job: Assignment, draft: str, problems: Sequence
     listed = "\n".join(f"- {problem}" for problem in problems)
     frame: list[str | Message] = [*_opening(state, job), assistant(draft)]
     request = f"Write it again, and fix this:\n{listed}\nAdd no new facts."
+    if job["material"] and invented(
+        state, job, draft, job["original"]
+    ):  # shown its draft, a model keeps them
+        frame, request = [*_opening(state, job)], "Use only the facts above. Add no time, date or figure."
     shape = next((r for r in wanted(job) if isinstance(r, Count) and r.unit in _JOINTS), None)
     if not shape or not misses(draft, wanted(job)):
         return await _free_text(stack(state, *frame, f"{request} Reply with the text alone."), 0.7)

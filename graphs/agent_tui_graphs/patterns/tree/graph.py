@@ -18,6 +18,7 @@ from agent_tui_agents.acting.work import perform
 from agent_tui_agents.context.attention import attentive
 from agent_tui_agents.context.mentions import named_files
 from agent_tui_agents.context.prompt import assistant, in_their_language, stack
+from agent_tui_agents.context.syntax import numbers
 from agent_tui_agents.gate.ask import stable_id
 from agent_tui_agents.harness import current, emit
 from agent_tui_agents.models.chat import VERBATIM, decide, write
@@ -146,6 +147,8 @@ async def conclude(state: State) -> Update:
     text = "\n\n".join(map(_told, search.path(best)))
     if best["status"] == "answer":
         text += f"\n\n**Answer: {best['answer']}**"
+        if _is_foreign_sum(state):
+            text = await _in_their_words(state, best["answer"]) or text
     if not search.settled():
         limit = f"budget of {search.limits.budget} thoughts" if search.best_open() else "open thoughts"
         text += f"\n\n(The {limit} ran out before the search settled. This is the best path so far.)"
@@ -168,7 +171,8 @@ def _search(state: State) -> Search:
 async def _prompt(state: State, *closing: str | Message) -> list[Message]:
     """Siblings share everything up to their own thought."""
     search = _search(state)
-    request = f"Work it out in a few short steps.{in_their_language(state)}"
+    language = " Write in English." if _is_foreign_sum(state) else in_their_language(state)
+    request = f"Work it out in a few short steps.{language}"
     path = search.path(search.nodes[state["at"]])
     so_far: Sequence[str | Message] = ()
     if path:
@@ -183,6 +187,17 @@ async def _program(state: State) -> list[str]:
     prompt = stack(state, state["material"], _own_part(state), programs.REQUEST)
     reply = await write(ROLE, prompt, limit=LONGEST_LINE, temperature=0, options=VERBATIM, enough=talks_on)
     return [] if reply.cut else programs.worked(code_in(reply.text))
+
+
+def _is_foreign_sum(state: State) -> bool:
+    """Models compute better and sooner in English, so only the result is put into the user's language."""
+    return any(part["kind"] == "math" and part["language"] != "English" for part in state.get("parts", []))
+
+
+async def _in_their_words(state: State, answer: str) -> str:
+    request = f"The answer is: {answer}\nTell me that in one short sentence.{in_their_language(state)}"
+    said = (await write(ROLE, stack(state, request), limit=100, temperature=0, options=VERBATIM)).text.strip()
+    return said if numbers(answer) <= numbers(said) <= numbers(f"{answer} {state['task']}") else ""
 
 
 def _own_part(state: State) -> str:
