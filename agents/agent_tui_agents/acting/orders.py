@@ -28,20 +28,9 @@ TRANSLATE = 'Translate that message into English, word for word. Reply as {"engl
 LONGEST_ORDER = 800  # tokens
 LANGUAGES = {"HANGUL": "Korean", "KANA": "Japanese", "THAI": "Thai", "GREEK": "Greek", "HEBREW": "Hebrew"}
 OTHER_LANGUAGES = (  # those that a script alone does not tell
-    *(
-        "English",
-        "Chinese",
-        "Spanish",
-        "French",
-        "German",
-        "Portuguese",
-        "Italian",
-        "Dutch",
-        "Polish",
-        "Czech",
-    ),
-    *("Russian", "Ukrainian", "Turkish", "Vietnamese", "Indonesian", "Arabic", "Persian", "Hindi", "Swedish"),
-    "my language",
+    *("English", "Chinese", "Spanish", "French", "German", "Portuguese", "Italian", "Dutch", "Polish"),
+    *("Czech", "Russian", "Ukrainian", "Turkish", "Vietnamese", "Indonesian", "Arabic", "Persian", "Hindi"),
+    *("Swedish", "my language"),
 )
 
 

@@ -1,6 +1,7 @@
 """Finds where in the project a job lies. Code ranks the places, and the model chooses among the best."""
 
 import asyncio
+import os
 from collections.abc import Collection, Sequence
 from itertools import groupby
 from pathlib import PurePath
@@ -49,9 +50,14 @@ def no_such_name(job: Job, name: str) -> Miss:
     return Miss(job.say("no_name", name=listed([name])), final=True)
 
 
+def _may_be_secret(path: str) -> bool:
+    """A link with a harmless name may lead to one."""
+    return is_secret(path) or is_secret(os.path.realpath(current().workspace.root / path))
+
+
 async def ask_for_secrets(job: Job) -> None:
     """Before any model call, since the node runs again once the user has answered."""
-    for path in filter(is_secret, job.part["files"]):
+    for path in filter(_may_be_secret, job.part["files"]):
         tool = (await current().tools())["read_file"]
         outcome = await use_tool(tool, {"path": path}, Caller(current(), job.role))
         if not outcome["ok"]:
@@ -62,7 +68,7 @@ async def show_reading(job: Job, places: Sequence[Place]) -> None:
     tool = (await current().tools())["read_file"]
     for place in {(each["path"], each["start"]): each for each in places}.values():
         is_new = not job.outline.document(place["path"]) and place["path"] not in job.part["files"]
-        if not is_secret(place["path"]) and not is_new:
+        if not _may_be_secret(place["path"]) and not is_new:
             args = {
                 "path": place["path"],
                 "offset": place["start"] + 1,

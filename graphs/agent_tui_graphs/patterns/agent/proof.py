@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import os
 import re
 from collections.abc import Iterable
 
@@ -10,6 +11,7 @@ from agent_tui_agents.backends import imports
 from agent_tui_agents.backends.definitions import definitions, syntax_problem
 from agent_tui_agents.backends.diffs import dropped_text, hunks
 from agent_tui_agents.context import syntax
+from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current
 from agent_tui_graphs.patterns.agent import looking, trying
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
@@ -21,6 +23,8 @@ Change = tuple[str, str, str]  # a path, and its text before and after
 
 
 async def prove(job: Job, attempt: Attempt) -> Attempt:
+    for path in attempt["edits"]:
+        _require_writable(path)
     documents = {path: job.outline.document(path) for path in attempt["edits"]}
     changes = [(path, old.text if old else "", attempt["edits"][path]) for path, old in documents.items()]
     changes = [(path, old, new) for path, old, new in changes if old != new]
@@ -32,6 +36,16 @@ async def prove(job: Job, attempt: Attempt) -> Attempt:
             await asyncio.to_thread(_require_sound, job, *change)
         attempt["evidence"] = await asyncio.to_thread(_asked_for, job, attempt, changes)
     return await trying.tested(job, attempt)
+
+
+def _require_writable(path: str) -> None:
+    """The trial copy is written before the gate sees the path, so it must not lead out of that copy."""
+    try:
+        current().workspace.resolve(path, write=True)
+    except ToolError as error:
+        raise Miss(str(error), final=True) from error
+    if os.path.isabs(path) or ".." in path.split("/"):
+        raise Miss(f"Give {path} as a plain path from the top of the workspace.", final=True)
 
 
 def _unchanged(job: Job) -> Attempt:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from agent_tui_agents.acting.readings import is_prose
 from agent_tui_agents.acting.receipt import listed
 from agent_tui_agents.context.outline import TEST_FILE
+from agent_tui_agents.errors import Stop
 from agent_tui_agents.events import ToolFinished, ToolStarted
 from agent_tui_agents.gate.ask import ask, stable_id
 from agent_tui_agents.gate.policy import judge
@@ -48,7 +49,7 @@ async def tested(job: Job, attempt: Attempt) -> Attempt:
             if after and not (is_test and not any(attempt["base"].values()))
             else None
         )
-    except TimeoutError:
+    except (TimeoutError, Stop):  # too slow, or too large to copy
         current().session.save(f"trial:{usual}", False)
         return attempt
     if not after:
@@ -105,8 +106,8 @@ async def _run(job: Job, command: str, edits: Mapping[str, str]) -> Failure | No
     try:
         async with asyncio.timeout(PATIENCE):
             done = await trial(current(), "edits").run(command, edits, PATIENCE + 1)
-    except TimeoutError:
-        emit(finished | {"message": f"not finished in {PATIENCE} s"})
+    except (TimeoutError, Stop) as error:
+        emit(finished | {"message": str(error) or f"not finished in {PATIENCE} s"})
         raise
     emit(
         finished | {"ok": not done.code, "output": done.output, "message": "fails" if done.code else "passes"}

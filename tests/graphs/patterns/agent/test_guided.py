@@ -308,3 +308,40 @@ async def test_a_definition_is_removed_whole(ollama, workspace, changes):
     play(ollama, order("remove_code"), Pick("all"))
     await carry_out(workspace, "Delete ship_cost")
     assert changes() == {"cart.py": CART.partition("\n\n\n")[0] + "\n"}
+
+
+async def test_a_reply_that_repeats_the_class_adds_only_its_new_method(ollama, workspace, changes):
+    method = "\n    def item_count(self):\n        return len(self.items)\n"
+    play(ollama, order("add_function"), block(CART.partition("\n\n\n")[0] + "\n" + method))
+    await carry_out(workspace, "Add item_count to Cart")
+    assert changes() == {"cart.py": CART.replace("(price)\n", f"(price)\n{method}")}
+
+
+async def test_a_new_file_outside_the_workspace_is_not_even_tried(ollama, workspace, tmp_path):
+    write_files(workspace, {"test_it.py": "def test_it():\n    assert True\n"})
+    outside = tmp_path / "tool.py"
+    play(ollama, order("create_script", creates=str(outside)), block("print(1)"))
+    finished, _ = await carry_out(workspace, f"Create {outside}")
+    assert (finished["status"], outside.exists()) == ("failed", False)
+
+
+async def test_a_link_to_a_secret_reaches_no_prompt_unasked(ollama, workspace):
+    write_files(workspace, {".env": "".join(f"TOKEN_{n}=hunter2\n\n" for n in range(400))})
+    (workspace / "settings.ini").symlink_to(".env")
+    play(ollama, order("answer_question", "What is the token?"))
+    finished, _ = await carry_out(workspace, "What is the token in settings.ini?", approve="none")
+    assert finished["status"] == "failed"
+    assert "hunter2" not in str(ollama.requests)
+
+
+async def test_a_name_that_the_project_lacks_changes_nothing(ollama, workspace, changes):
+    play(ollama, order("change_value", "Set the timeout in playAlarm to 5"), block("TIMEOUT = 5"))
+    finished, _ = await carry_out(workspace, "Set the timeout in playAlarm to 5")
+    assert (finished["status"], changes()) == ("failed", {})
+    assert "playAlarm" in finished["summary"]
+
+
+async def test_a_job_copied_from_the_examples_is_not_carried_out(ollama, workspace, changes):
+    play(ollama, order("change_value", "Set retries to 5"), block("TIMEOUT = 5"))
+    finished, _ = await carry_out(workspace, "Good morning")
+    assert (finished["status"], changes()) == ("failed", {})
