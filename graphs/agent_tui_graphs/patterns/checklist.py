@@ -10,6 +10,10 @@ from agent_tui_agents.state import Part
 from agent_tui_graphs.protocol.events import Plan, PlanStep, PlanStepChanged
 
 
+def open_part(parts: list[Part]) -> Part | None:
+    return next((part for part in parts if "outcome" not in part), None)
+
+
 async def drawn_up(state: Mapping[str, Any], role: str, alone: str = "") -> list[Part]:
     """With `alone`, that agent has every part. A member's own parts stay off the screen."""
     parts = await understand(role, state, state["task"])

@@ -8,7 +8,8 @@ from agent_tui_agents.events import Said
 from agent_tui_agents.harness import current, emit, notify
 from agent_tui_agents.state import Update, entry
 from agent_tui_graphs.patterns import checklist
-from agent_tui_graphs.patterns.agent.job import Attempt, Setback, State, open_part
+from agent_tui_graphs.patterns.agent.job import Attempt, Setback, State
+from agent_tui_graphs.patterns.checklist import open_part
 from agent_tui_graphs.patterns.state import conclude
 
 FRESH_TRY: Update = {"attempt": {}, "setback": None, "steps": None, "pending": [], "seen": {}, "sources": {}}
@@ -70,11 +71,11 @@ def _close(state: State, name: str, attempt: Attempt, ending: Update) -> Update:
             *files,
             *(f"{place['path']}:{place['title']}" for place in places if place["title"]),
         ]
-    if part := open_part(state):
+    if part := open_part(state.get("parts", [])):
         update["parts"] = checklist.with_part(
             state, receipts.closed(part, ending), shown=not state.get("member")
         )
-        if open_part({"parts": update["parts"]}):
+        if open_part(update["parts"]):
             return update | {"transcript": [entry(name, ending["answer"])]}
         ending = ending | receipts.summed_up(update["parts"])
     return update | conclude(state, ending["answer"], ending["failed"]) | ending

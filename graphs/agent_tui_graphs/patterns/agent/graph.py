@@ -26,8 +26,9 @@ from agent_tui_agents.state import Message, Update
 from agent_tui_agents.tools.base import Tool
 from agent_tui_graphs.patterns import checklist
 from agent_tui_graphs.patterns.agent import closing, delivery, looking, loop, running, subagents
-from agent_tui_graphs.patterns.agent.job import Job, Miss, State, open_part
+from agent_tui_graphs.patterns.agent.job import Job, Miss, State
 from agent_tui_graphs.patterns.agent.methods import LARGER, Method, ladder, method_for
+from agent_tui_graphs.patterns.checklist import open_part
 from agent_tui_graphs.patterns.state import Builder, new_graph
 
 FILES_OFFERED = 20
@@ -50,7 +51,7 @@ class Agent:
             parts = []
         elif not parts:
             parts = await checklist.drawn_up(state, self.name(state), alone=self.name(state))
-        part = open_part({"parts": parts})
+        part = open_part(parts)
         method = part and method_for(part)
         able = method and method.needs in allowed(self.role, await current().tools())
         files = await asyncio.to_thread(current().workspace.files)
@@ -121,7 +122,7 @@ class Agent:
         return loop.within_kind(tools, state)
 
     async def _turn(self, state: State) -> Turn:
-        model, part = await current().models.get(self.role.name), open_part(state)
+        model, part = await current().models.get(self.role.name), open_part(state.get("parts", []))
         seen: State = state | {"task": part["text"]} if part else state
         return Turn(replace(self.role, name=self.name(state)), model, await self._tools(state), seen)
 
@@ -203,4 +204,4 @@ def _after_tools(state: State) -> str:
 def _after_receipt(state: State) -> str:
     if state["ladder"]:
         return _start(state)
-    return "prepare" if open_part(state) else END
+    return "prepare" if open_part(state.get("parts", [])) else END

@@ -15,6 +15,7 @@ from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import VERBATIM, write
 from agent_tui_agents.state import Message, Part
+from agent_tui_graphs.patterns.checklist import open_part
 from agent_tui_graphs.patterns.state import Given
 
 REPEATED = 300  # characters of a request that are worth repeating below the material
@@ -61,10 +62,6 @@ class Miss(Exception):
         self.update: dict[str, Any] = {}
 
 
-def open_part(state: State) -> Part | None:
-    return next((part for part in state.get("parts", []) if "outcome" not in part), None)
-
-
 @dataclass
 class Job:
     state: State
@@ -73,7 +70,7 @@ class Job:
 
     @property
     def part(self) -> Part:
-        part = open_part(self.state)
+        part = open_part(self.state["parts"])
         assert part, "guided steps run only while a part is open"
         return part
 

@@ -15,7 +15,8 @@ from agent_tui_agents.roles import AGENT, CHANGING, OUTSIDE, READING
 from agent_tui_agents.state import Message, ToolCall, Update
 from agent_tui_agents.tools.base import Tool
 from agent_tui_graphs.patterns.agent import proof
-from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss, State, open_part
+from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss, State
+from agent_tui_graphs.patterns.checklist import open_part
 from agent_tui_graphs.patterns.state import CUT
 
 MOST_REPEATS = 3
@@ -52,7 +53,7 @@ async def _judged(turn: Turn, state: State, reply: Reply) -> Attempt:
     """By what the steps did, and never by what the reply says that they did."""
     text = account(turn, reply.text.strip() + CUT * reply.cut)
     attempt = Attempt(text=text or "The model gave an empty reply. Try again.", call=reply.call)
-    part = open_part(state)
+    part = open_part(state.get("parts", []))
     if reply.cut or not reply.text.strip() or setback(turn):
         return attempt | {"failed": True}
     if not part:
@@ -77,7 +78,7 @@ async def _judged(turn: Turn, state: State, reply: Reply) -> Attempt:
 
 def within_kind(tools: dict[str, Tool], state: State) -> dict[str, Tool]:
     """After guided tries the job is small and known, so the tools for organising work would only distract."""
-    part = open_part(state)
+    part = open_part(state.get("parts", []))
     kind = part["kind"] if part else "other"
     if state.get("setbacks"):
         tools = {name: tool for name, tool in tools.items() if name in (*READING, *CHANGING, *OUTSIDE)}
@@ -91,7 +92,7 @@ def within_kind(tools: dict[str, Tool], state: State) -> dict[str, Tool]:
 
 def out_of_bounds(state: State, call: ToolCall, role: str) -> bool:
     """After guided tries, a write must go to the likeliest file, and hold something that was asked for."""
-    part = open_part(state)
+    part = open_part(state.get("parts", []))
     if not (part and state["setbacks"] and call["tool"] in WRITING and "path" in call["args"]):
         return False
     likeliest = [place["path"] for place in (*state["passed"], *state["places"])[:1]]

@@ -47,7 +47,8 @@ class State(Given, total=False):
 
 async def prepare(state: State) -> Update:
     parts = state.get("parts") or await understand(_name(state), state, state["task"])
-    part = next(part for part in parts if "outcome" not in part)
+    part = checklist.open_part(parts)
+    assert part, "a request has a part that is open"
     try:
         return {
             "job": await assignment(state, part, _name(state)),
@@ -164,13 +165,10 @@ def _sent_back(state: State, reason: str) -> Update:
 
 def _next_part(state: State, ending: Update) -> Update:
     """Alone, this graph has every part of the request, and ends once the last is closed."""
-    parts = state.get("parts", [])
-    if len(parts) < 2:
+    if len(state.get("parts", [])) < 2 or not (part := checklist.open_part(state.get("parts", []))):
         return {}
-    parts = checklist.with_part(
-        state, closed(next(p for p in parts if "outcome" not in p), ending), shown=False
-    )
-    if any("outcome" not in part for part in parts):
+    parts = checklist.with_part(state, closed(part, ending), shown=False)
+    if checklist.open_part(parts):
         return {"parts": parts, "stop": MORE}
     return {"parts": parts, **summed_up(parts)}
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from agent_tui_agents.harness import current
 from agent_tui_agents.state import Update, entry
+from agent_tui_graphs.patterns.checklist import open_part
 from agent_tui_graphs.patterns.state import Builder, given
 from agent_tui_graphs.patterns.teams.schema import PLACEHOLDER, Member
 
@@ -16,7 +17,7 @@ def member_node(name: str, member: Member, builder: Builder) -> Callable[..., Aw
         task, brief = state["task"], state.get("brief", "")
         if brief:  # the user's own words stay, since code checks a draft against them
             task = brief if brief in task else f"{task}\nYour part: {brief}"
-        part = next((part for part in state.get("parts", []) if "outcome" not in part), None)
+        part = open_part(state.get("parts", []))
         part = part if part and part.get("member") == name else None
         if part:
             task = part["text"]

@@ -45,13 +45,13 @@ async def _by_checklist(state: Given, team: Team, role: str) -> Update:
     """Closes the part that a member has just reported on, and hands out the next."""
     shown = not state.get("member")
     parts = state.get("parts") or await checklist.drawn_up(state, ROUTER)
-    if (part := _open(parts)) and part.get("member") in team.members:
+    if (part := checklist.open_part(parts)) and part.get("member") in team.members:
         parts = checklist.with_part({"parts": parts}, _reported(part, state, team), shown)
     if shown and (said := _steering(state)):
         more = await understand(ROUTER, state, said)
         parts = [*parts, *(new | {"id": len(parts) + new["id"]} for new in more)]
         checklist.show(role, parts)
-    while (part := _open(parts)) and not (chosen := await _taker(state, team, part)):
+    while (part := checklist.open_part(parts)) and not (chosen := await _taker(state, team, part)):
         if len(parts) == 1:
             return {"next": FINISH, "parts": parts}  # small talk, which the supervisor answers itself
         parts = checklist.with_part({"parts": parts}, closed(part, {"answer": ""}), shown)
@@ -60,10 +60,6 @@ async def _by_checklist(state: Given, team: Team, role: str) -> Update:
     parts = checklist.with_part({"parts": parts}, chosen, shown)
     _announce(role, chosen["member"], chosen["english"], chosen["reason"])
     return {"next": chosen["member"], "brief": "", "parts": parts}
-
-
-def _open(parts: list[Part]) -> Part | None:
-    return next((part for part in parts if "outcome" not in part), None)
 
 
 def _steering(state: Given) -> str:
@@ -145,7 +141,7 @@ def _announce(role: str, to: str, brief: str, reason: str) -> None:
 async def answer(state: Given, team: Team) -> Update:
     """Reports reach the user as they are. The supervisor itself answers only what no member took."""
     done, parts = reports(state, team), state.get("parts", [])
-    if parts and not _open(parts):
+    if parts and not checklist.open_part(parts):
         ending = summed_up(parts)
         return conclude(state, ending["answer"], ending["failed"]) | ending
     if not done:
