@@ -3,33 +3,8 @@
 It knows syntax and scopes, not types. Where only a type would tell two uses apart, it refuses.
 """
 
-import keyword
-import os
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path, PurePath
-from typing import Literal
 
-from tree_sitter import Node
-
-from agent_tui_agents.backends.definitions import (
-    GO,
-    JAVA,
-    JAVASCRIPT,
-    PYTHON,
-    RUST,
-    TSX,
-    TYPESCRIPT,
-    C,
-    definitions,
-    grammar_of,
-    is_code,
-    parse,
-    source,
-    syntax_problem,
-)
 from agent_tui_agents.backends.renaming.choice import Renaming
 from agent_tui_agents.backends.renaming.uses import Spellings
 from agent_tui_agents.backends.text import Document
