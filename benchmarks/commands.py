@@ -16,7 +16,7 @@ import httpx
 from bench import COMMAND, bench, long_session
 from workspace import generate
 
-from agent_tui_graphs.runtime import sessions
+from agent_tui_graphs.runtime.storage import sessions
 
 RUNS = 3
 TOKEN = "benchmark"

@@ -24,7 +24,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from agent_tui_graphs.runtime import sessions
+from agent_tui_graphs.runtime.storage import sessions
 from support.engine import Driver, Refusal, open_engine
 from support.ollama import ScriptedOllama
 from support.replies import ANSWER, call, choose_plain_loop, native, with_tools

@@ -78,7 +78,7 @@ async def main() -> None:
     for pane, unit, sizes, fill, one_more in CASES:
         for size in sizes:
             async with running(RecordingLink()) as ui:
-                ui.stage.go_to(pane)
+                ui.body.go_to(pane)
                 ready = READY | {"topology": make.ladder(size if unit == "nodes" else 8)}
                 past = [{"seq": seq, "time": 0.0} | event for seq, event in enumerate(fill(size))]
                 reopen = await cost(ui.emit(ready, OPENED | {"events": past}))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from agent_tui_graphs.runtime import sessions
+from agent_tui_graphs.runtime.storage import sessions
 from support.engine import open_engine
 
 GRAPH = """

@@ -9,7 +9,7 @@ from statistics import mean
 import httpx
 
 from agent_tui_agents.settings.load import load_settings
-from agent_tui_graphs.runtime.engine import Engine
+from agent_tui_graphs.runtime.engine.engine import Engine
 
 
 @dataclass

@@ -11,7 +11,7 @@ import itertools
 from contextlib import asynccontextmanager
 
 from agent_tui_graphs.protocol.child import ChildLink
-from agent_tui_graphs.runtime.engine import Engine
+from agent_tui_graphs.runtime.engine.engine import Engine
 
 PATIENCE = 60
 OUTSIDE_RUNS = ("opened", "ready", "refused", "rewound")

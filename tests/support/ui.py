@@ -108,7 +108,7 @@ def real_link(workspace, resume=None, **flags):
 class Ui:
     def __init__(self, app, pilot, link):
         self.app, self.pilot, self.link = app, pilot, link
-        self.stage = app.desk.stage
+        self.body = app.main_screen.body
         self._seq = itertools.count(1)
 
     @property
@@ -137,7 +137,7 @@ class Ui:
         await self.press(*text)
 
     async def send(self, text):
-        self.stage.prompt.fill(text)
+        self.body.prompt.fill(text)
         await self.press("enter")
 
     async def until(self, condition, seconds=20):
@@ -152,7 +152,7 @@ class Ui:
         await self.until(lambda: text in self.text)
 
     async def armed(self):
-        await self.until(lambda: self.app.focused is self.stage.approval)
+        await self.until(lambda: self.app.focused is self.body.approval)
 
 
 @asynccontextmanager
@@ -163,7 +163,7 @@ async def running(link=None, size=(120, 35), first=None):
     try:
         async with app.run_test(size=size, notifications=True) as pilot:
             ui = Ui(app, pilot, link)
-            ui.stage.approval.PAUSE = ui.stage.approval.ALONE = 0
+            ui.body.approval.PAUSE = ui.body.approval.ALONE = 0
             await ui.until(lambda: app.engine.session)
             await pilot.pause()
             yield ui

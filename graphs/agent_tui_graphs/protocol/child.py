@@ -28,7 +28,7 @@ class ChildLink:
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - lives as long as the link
         theirs = (commands, messages, lifeline)
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", "agent_tui_graphs.runtime.process", *map(str, theirs)],
+            [sys.executable, "-P", "-u", "-m", "agent_tui_graphs.runtime.engine.process", *map(str, theirs)],
             stdin=subprocess.DEVNULL,
             stdout=self._log,
             stderr=self._log,

@@ -31,7 +31,7 @@ async def test_an_engine_that_dies_later_leaves_the_screen_and_the_draft():
         await ui.emit(STARTED, fatal("The engine crashed."))
         await ui.send("hello")
         assert "The engine crashed." in ui.text
-        assert (ui.stage.prompt.text, ui.link.sent) == ("hello", [])
+        assert (ui.body.prompt.text, ui.link.sent) == ("hello", [])
 
 
 async def test_the_header_fits_80_columns_with_a_remote_host_and_the_meter():

@@ -114,4 +114,4 @@ async def test_a_users_graph_gets_a_form_and_its_interrupt_a_json_answer(workspa
         await ui.see("How many more?")
         await ui.send('{"more": 2}')
         await ui.see("done in")
-        assert "42" in ui.stage.conversation.transcript.last_answer()
+        assert "42" in ui.body.conversation.transcript.last_answer()

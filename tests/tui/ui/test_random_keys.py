@@ -43,7 +43,9 @@ async def test_nothing_that_can_be_pressed_crashes_the_screen(ollama, workspace,
     )
     monkeypatch.setitem(ACTIONS, "quit", ACTIONS["help"])
     export = ACTIONS["export"]  # a random path could lie outside the test's folder
-    monkeypatch.setitem(ACTIONS, "export", export._replace(run=lambda desk, _: export.run(desk, "talk.md")))
+    monkeypatch.setitem(
+        ACTIONS, "export", export._replace(run=lambda screen, _: export.run(screen, "talk.md"))
+    )
     async with running(real_link(workspace, graph="agent")) as ui:
         for number in range(KEYS):
             assert ui.app.is_running

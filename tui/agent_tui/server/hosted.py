@@ -13,7 +13,7 @@ from fastapi import HTTPException
 from agent_tui_graphs.protocol.commands import Command
 from agent_tui_graphs.protocol.events import Event
 from agent_tui_graphs.protocol.link import Link, Message, Ready, Refused, Reply
-from agent_tui_graphs.runtime.journal import Standing
+from agent_tui_graphs.runtime.storage.journal import Standing
 
 RECENT = 256  # events kept in memory; a reader that is further behind reads the store
 

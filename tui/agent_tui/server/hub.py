@@ -14,9 +14,9 @@ from agent_tui_agents.settings.schema import Settings
 from agent_tui_graphs.protocol.child import ChildLink
 from agent_tui_graphs.protocol.commands import Command, Launch, Query
 from agent_tui_graphs.protocol.queries import SessionInfo
-from agent_tui_graphs.runtime import sessions
-from agent_tui_graphs.runtime.engine import Engine
-from agent_tui_graphs.runtime.own.source import find_source
+from agent_tui_graphs.runtime.engine.engine import Engine
+from agent_tui_graphs.runtime.sources.user_graphs.source import find_source
+from agent_tui_graphs.runtime.storage import sessions
 
 IDLE_SECONDS = 30
 MAX_OPEN = 64

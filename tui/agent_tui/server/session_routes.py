@@ -13,9 +13,9 @@ from agent_tui.server.bodies import NewAnswer, NewMessage, NewRewind, NewSession
 from agent_tui.server.hub import Hub
 from agent_tui_graphs.protocol.commands import Command
 from agent_tui_graphs.protocol.queries import CheckpointInfo, SessionInfo
-from agent_tui_graphs.runtime import sessions
-from agent_tui_graphs.runtime.export import export
-from agent_tui_graphs.runtime.journal import Standing
+from agent_tui_graphs.runtime.history.export import export
+from agent_tui_graphs.runtime.storage import sessions
+from agent_tui_graphs.runtime.storage.journal import Standing
 
 EVENT_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
 

@@ -11,7 +11,7 @@ from agent_tui.server.hub import Hub
 from agent_tui_agents.errors import Stop
 from agent_tui_graphs.protocol.events import Event
 from agent_tui_graphs.protocol.link import Message, Opened
-from agent_tui_graphs.runtime import sessions
+from agent_tui_graphs.runtime.storage import sessions
 
 PAGE = 200
 POLL_SECONDS = 0.5  # for a session that another process runs

@@ -12,8 +12,8 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from agent_tui.ui.desk import Desk
-from agent_tui.ui.engine import Engine
+from agent_tui.ui.engine_client import EngineClient
+from agent_tui.ui.main_screen import MainScreen
 from agent_tui.ui.remembered import load_theme
 from agent_tui.ui.state.choices import latin
 from agent_tui.ui.text import safe
@@ -42,12 +42,12 @@ class AgentTui(App[str], inherit_bindings=False):
         self.stylesheet.set_variables(self.get_css_variables())
         self._painted = False
         self.animation_level = "none"
-        self.engine, self._first = Engine(link), first
+        self.engine, self._first = EngineClient(link), first
         self._window_title = self._last_key = ""
 
-    def get_default_screen(self) -> Desk:
-        self.desk = Desk(self.engine)
-        return self.desk
+    def get_default_screen(self) -> MainScreen:
+        self.main_screen = MainScreen(self.engine)
+        return self.main_screen
 
     def on_mount(self) -> None:
         if self._first:
@@ -57,7 +57,7 @@ class AgentTui(App[str], inherit_bindings=False):
         """The prompt has been painted; everything else may load now."""
         self._painted = True
         gc.enable()
-        self.desk.run_worker(self.desk.listen(), "listen", "link")
+        self.main_screen.run_worker(self.main_screen.listen(), "listen", "link")
 
     def refresh_css(self, animate: bool = True) -> None:
         """Choosing the first theme asks for this twice, though no style has been read yet."""
@@ -68,8 +68,8 @@ class AgentTui(App[str], inherit_bindings=False):
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             key = event.key if isinstance(event, events.Key) else ""
             await self._keep_order(key)
-            if self.focused is not self.desk.stage.approval:
-                self.desk.stage.approval.heard(key)
+            if self.focused is not self.main_screen.body.approval:
+                self.main_screen.body.approval.heard(key)
                 if not isinstance(self.focused, Field) and not key.isascii():
                     event = events.Key(latin(key), latin(key))  # outside a text box, a letter is a command
         await super().on_event(event)

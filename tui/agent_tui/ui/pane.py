@@ -5,7 +5,7 @@ from typing import ClassVar
 from textual.message import Message
 from textual.widget import Widget
 
-from agent_tui.ui.engine import Engine
+from agent_tui.ui.engine_client import EngineClient
 from agent_tui_graphs.protocol.events import Event
 
 
@@ -22,7 +22,7 @@ class Pane(Widget, can_focus=True):
     class StatusChanged(Message):
         """The title needs drawing again."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: EngineClient) -> None:
         super().__init__(id=self.TITLE.lower())
         self.engine = engine
         self.status = ""

@@ -20,7 +20,7 @@ TREE = [thought("r", None), thought("a", "r", score=0.9), thought("b", "r", scor
 async def pane(name, *events, size=(80, 24), **results):
     async with running(RecordingLink(**results), size) as ui:
         await ui.emit(*events)
-        ui.stage.go_to(name)
+        ui.body.go_to(name)
         await ui.pilot.pause()
         yield ui
 
@@ -32,7 +32,7 @@ def shows(ui, widget, text):
 async def test_each_empty_pane_says_what_to_press():
     async with running(size=(80, 24)) as ui:
         for each in PANES[1:]:
-            ui.stage.go_to(each.TITLE.lower())
+            ui.body.go_to(each.TITLE.lower())
             await ui.see(each.EMPTY[1])
 
 
@@ -52,7 +52,7 @@ async def test_reflection_can_pause_and_accept_an_earlier_round():
         await ui.press("a", "p")
         assert ui.link.sent == [{"type": "configure", "flags": {"reflection": {"pause": True}}}]
         await ui.emit(approval("d", kind="draft", choices={"approve": "go on", "accept": "accept"}))
-        ui.stage.go_to("reflection")
+        ui.body.go_to("reflection")
         await ui.press("up", "a")
         assert ui.link.sent[-1] == {"type": "answer", "id": "d", "decision": "accept", "text": "1"}
 
@@ -117,7 +117,7 @@ async def test_state_is_asked_for_only_while_it_shows():
     async with running(link, (80, 24)) as ui:
         await ui.emit(started("agent"), finished("agent", changes={"note": "first words"}))
         assert not link.queries
-        ui.stage.go_to("state")
+        ui.body.go_to("state")
         await ui.see("count: 7")
         await ui.press("down")
         await ui.see("note: first words")
@@ -145,8 +145,8 @@ async def test_markup_and_controls_stay_text_and_wide_characters_keep_borders_in
         *(change(1, f"+{text}\n", message=text), outcome(1, False, text, command=text)),
     ]
     async with pane("graph", *events, size=size, state={text: text}) as ui:
-        for name, shown in ui.stage.panes.items():
-            ui.stage.go_to(name)
+        for name, shown in ui.body.panes.items():
+            ui.body.go_to(name)
             await ui.until(partial(shows, ui, shown, "x]한글␛"))
             assert not {"\x1b", "\u202e"} & set(ui.text)
             assert {cell_len(line) for line in ui.lines} == {size[0]}

@@ -142,4 +142,4 @@ async def test_a_missing_editor_falls_back_to_editing_in_place(monkeypatch):
         await ui.press("ctrl+o")
         await ui.see("Could not use no-such-editor")
         await ui.press("h", "i", "ctrl+s")
-        assert ui.stage.prompt.text == "hi"
+        assert ui.body.prompt.text == "hi"

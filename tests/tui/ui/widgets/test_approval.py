@@ -28,29 +28,29 @@ async def test_one_key_answers(keys, decision):
         await ui.press(*keys.split())
         await ui.until(lambda: ui.link.sent)
         assert ui.link.sent == [answer(decision)]
-        assert ui.app.focused is ui.stage.prompt
+        assert ui.app.focused is ui.body.prompt
 
 
 async def test_it_waits_while_the_user_types():
     async with running() as ui:
-        ui.stage.approval.PAUSE = 600
+        ui.body.approval.PAUSE = 600
         await ui.type("sa")
         await ui.emit(approval())
         await ui.type("y any")
-        assert (ui.stage.prompt.text, ui.link.sent) == ("say any", [])
+        assert (ui.body.prompt.text, ui.link.sent) == ("say any", [])
         await ui.press("tab", "y")
         await ui.until(lambda: ui.link.sent == [answer("approve")])
-        assert ui.stage.prompt.text == "say any"
+        assert ui.body.prompt.text == "say any"
 
 
 async def test_a_word_that_starts_with_an_answer_key_goes_to_the_prompt():
     async with running() as ui:
         await ui.emit(approval())
         await ui.armed()
-        ui.stage.approval.PAUSE = ui.stage.approval.ALONE = 600
+        ui.body.approval.PAUSE = ui.body.approval.ALONE = 600
         ui.burst(*"yearn again")
-        await ui.until(lambda: len(ui.stage.prompt.text) == 11)
-        assert (ui.stage.prompt.text, ui.link.sent) == ("yearn again", [])
+        await ui.until(lambda: len(ui.body.prompt.text) == 11)
+        assert (ui.body.prompt.text, ui.link.sent) == ("yearn again", [])
 
 
 async def test_a_paste_never_answers_and_enter_sends_the_draft():
@@ -58,7 +58,7 @@ async def test_a_paste_never_answers_and_enter_sends_the_draft():
         await ui.emit(approval())
         await ui.armed()
         ui.app.post_message(events.Paste("y\n"))
-        await ui.until(lambda: ui.stage.prompt.text)
+        await ui.until(lambda: ui.body.prompt.text)
         await ui.armed()
         await ui.press("enter")
         assert ui.link.sent == [{"type": "send", "text": "y"}]
@@ -84,18 +84,18 @@ async def test_a_double_tap_does_not_answer_the_next_approval():
     async with running() as ui:
         await ui.emit(approval(), approval("a2"))
         await ui.armed()
-        ui.stage.approval.PAUSE = ui.stage.approval.ALONE = 600
+        ui.body.approval.PAUSE = ui.body.approval.ALONE = 600
         await ui.press("enter", "enter")
         assert ui.link.sent == [answer("approve")]
 
 
 async def test_keys_meant_for_a_dialog_do_not_answer_what_arrived_behind_it():
     async with running() as ui:
-        ui.stage.approval.PAUSE = ui.stage.approval.ALONE = 600
+        ui.body.approval.PAUSE = ui.body.approval.ALONE = 600
         await ui.press("f1")
         await ui.emit(approval())
         await ui.press("escape", "enter", "y")
-        assert (ui.link.sent, ui.stage.prompt.text) == ([], "y")
+        assert (ui.link.sent, ui.body.prompt.text) == ([], "y")
 
 
 async def test_an_edit_in_place_is_what_is_sent():
@@ -137,7 +137,7 @@ async def test_a_long_diff_scrolls_and_nothing_is_cut_off_at_80_columns():
         await ui.press("end")
         for words in ("line 4999", "unconfined", "y approve", "a always allow cart.py", "Conversation"):
             assert words in ui.text
-        assert len(ui.stage.approval.preview._rows) < 100
+        assert len(ui.body.approval.preview._rows) < 100
 
 
 async def test_a_waiting_approval_survives_reopening():

@@ -56,7 +56,7 @@ async def test_a_long_session_draws_only_what_is_in_view():
     history = [said(f"Message {n}") for n in range(10_000)]
     async with running(RecordingLink(READY, OPENED | {"events": history})) as ui:
         await ui.see("Message 9999")
-        assert len(ui.stage.conversation._painters) < 40
+        assert len(ui.body.conversation._painters) < 40
         await ui.press("tab", "home")
         assert "Message 0" in ui.text
 
@@ -65,7 +65,7 @@ async def test_streaming_causes_no_relayout_and_leaves_a_reader_in_place(monkeyp
     async with running() as ui:
         await ui.emit(STARTED, *(said(f"Message {n}") for n in range(50)), tokens("Start"))
         layouts = []
-        monkeypatch.setattr(ui.app.desk, "_refresh_layout", lambda *args, **more: layouts.append(args))
+        monkeypatch.setattr(ui.app.main_screen, "_refresh_layout", lambda *args, **more: layouts.append(args))
         for n in range(5):
             await ui.emit(tokens(f"\n\nword{n}"))
         assert "word4" in ui.text
@@ -88,9 +88,9 @@ async def test_the_checklist_is_live_and_a_run_says_where_its_time_went():
 async def test_a_session_opened_behind_another_tab_can_be_scrolled():
     async with running(size=(80, 24)) as ui:
         await ui.emit(*(said(f"Message {n}") for n in range(50)))
-        ui.stage.go_to("graph")
+        ui.body.go_to("graph")
         await ui.pilot.pause()
         await ui.emit(OPENED | {"events": [said("Only this")]})
-        ui.stage.prompt.focus()
+        ui.body.prompt.focus()
         await ui.press("pageup", "tab")
         assert "Only this" in ui.text

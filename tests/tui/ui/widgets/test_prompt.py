@@ -6,7 +6,7 @@ from support.ui import RecordingLink, running
 async def test_keys_sent_in_a_burst_keep_their_order():
     async with running() as ui:
         ui.burst("한", "x", "backspace", "글", "ctrl+j", "中", "enter", "z")
-        await ui.until(lambda: ui.link.sent and ui.stage.prompt.text == "z")
+        await ui.until(lambda: ui.link.sent and ui.body.prompt.text == "z")
         assert ui.link.sent == [{"type": "send", "text": "한글\n中"}]
 
 
@@ -24,7 +24,7 @@ async def test_a_big_paste_is_one_draft():
         ui.app.post_message(events.Paste(text))
         await ui.see("2,000 lines")
         await ui.see("line 1999")
-        assert (ui.stage.prompt.text, ui.link.sent) == (text.replace("\r", "\n"), [])
+        assert (ui.body.prompt.text, ui.link.sent) == (text.replace("\r", "\n"), [])
         assert "\x1b" not in ui.text
 
 
@@ -34,9 +34,9 @@ async def test_history_outlives_the_app_and_keeps_the_draft():
         await ui.send("second")
     async with running() as ui:
         await ui.press("d", "up", "up", "up")
-        assert ui.stage.prompt.text == "first"
+        assert ui.body.prompt.text == "first"
         await ui.press("down", "down")
-        assert ui.stage.prompt.text == "d"
+        assert ui.body.prompt.text == "d"
 
 
 async def test_file_names_are_completed():
@@ -44,7 +44,7 @@ async def test_file_names_are_completed():
         await ui.type("see @ca")
         await ui.see("▸ @cart.py")
         await ui.press("down", "tab")
-        assert (ui.stage.prompt.text, ui.link.sent) == ('see @"my cart.md" ', [])
+        assert (ui.body.prompt.text, ui.link.sent) == ('see @"my cart.md" ', [])
 
 
 async def test_slash_commands_are_completed_and_a_path_is_not_one():
@@ -65,4 +65,4 @@ async def test_a_misspelt_command_is_not_sent_to_the_model():
     async with running() as ui:
         await ui.send("/modle big")
         await ui.see("Did you mean /model?")
-        assert (ui.link.sent, ui.stage.prompt.text) == ([], "/modle big")
+        assert (ui.link.sent, ui.body.prompt.text) == ([], "/modle big")

@@ -10,8 +10,8 @@ from agent_tui.cli.terminal import Exit, result, result_json, table, tell
 from agent_tui.ui.text import one_line
 from agent_tui_agents.errors import UsageError
 from agent_tui_graphs.protocol.queries import SessionInfo
-from agent_tui_graphs.runtime import sessions
-from agent_tui_graphs.runtime.export import export
+from agent_tui_graphs.runtime.history.export import export
+from agent_tui_graphs.runtime.storage import sessions
 
 
 def main(args: Namespace) -> int:

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from agent_tui.ui.desk import Desk
+    from agent_tui.ui.main_screen import MainScreen
 
-Handler = Callable[["Desk", str], Awaitable[None] | None]
+Handler = Callable[["MainScreen", str], Awaitable[None] | None]
 """Takes what followed the slash command. One that is async may raise `Stop` to explain a failure."""
 
 _SHORT_NAMES = {

@@ -7,37 +7,37 @@ from typing import TYPE_CHECKING
 from agent_tui.ui.actions.registry import group
 
 if TYPE_CHECKING:
-    from agent_tui.ui.desk import Desk
+    from agent_tui.ui.main_screen import MainScreen
 
 action = group("Sessions")
 
 
 @action("new", "ctrl+n", "Start a new session")
-def new(desk: Desk, _: str) -> None:
-    desk.engine.send({"type": "open"})
+def new(screen: MainScreen, _: str) -> None:
+    screen.engine.send({"type": "open"})
 
 
 @action("sessions", "ctrl+s", "Reopen, rename or delete a session", "SEARCH")
-async def sessions(desk: Desk, search: str) -> None:
+async def sessions(screen: MainScreen, search: str) -> None:
     from agent_tui.ui.screens.sessions import browse
 
-    await browse(desk.app, desk.engine, search)
+    await browse(screen.app, screen.engine, search)
 
 
 @action("rewind", "ctrl+r", "Go back to a checkpoint and fork")
-async def rewind(desk: Desk, _: str) -> None:
+async def rewind(screen: MainScreen, _: str) -> None:
     from agent_tui.ui.screens.timeline import rewind
 
-    await rewind(desk)
+    await rewind(screen)
 
 
 @action("export", "alt+e", "Export as Markdown, or as .jsonl", "PATH")
-async def export(desk: Desk, path: str) -> None:
+async def export(screen: MainScreen, path: str) -> None:
     from agent_tui.ui.screens.ask import ask
 
-    suggested = f"session-{desk.engine.session[:8]}.md"
+    suggested = f"session-{screen.engine.session[:8]}.md"
     if path := (
-        path or await ask(desk.app, "Export to which file? (.md or .jsonl)", suggested) or ""
+        path or await ask(screen.app, "Export to which file? (.md or .jsonl)", suggested) or ""
     ).strip():
         form = "jsonl" if path.lower().endswith(".jsonl") else "markdown"
-        desk.notify(f"Wrote {await desk.engine.query('export', format=form, path=path)}")
+        screen.notify(f"Wrote {await screen.engine.query('export', format=form, path=path)}")

@@ -9,7 +9,7 @@ from agent_tui.ui.remembered import save_theme
 from agent_tui_agents.errors import Stop
 
 if TYPE_CHECKING:
-    from agent_tui.ui.desk import Desk
+    from agent_tui.ui.main_screen import MainScreen
 
 action = group("Settings")
 
@@ -21,73 +21,74 @@ MODES = {
 }
 
 
-async def choose_model(desk: Desk) -> str | None:
+async def choose_model(screen: MainScreen) -> str | None:
     from agent_tui.ui.screens.picker import Item, pick
 
-    models = await desk.engine.query("models")
+    models = await screen.engine.query("models")
     if not models:
         raise Stop("The server has no models. Get one with: agent-tui models pull NAME")
     items = [
         Item(m["name"], m["name"], f"{m['parameters']} · {'remote' if m['remote'] else _size(m['size'])}")
         for m in models
     ]
-    current = desk.engine.ready["model"] if desk.engine.ready else ""
-    return await pick(desk.app, "Model", items, current if ":" in current else f"{current}:latest")
+    current = screen.engine.ready["model"] if screen.engine.ready else ""
+    return await pick(screen.app, "Model", items, current if ":" in current else f"{current}:latest")
 
 
 def _size(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
-def _configure(desk: Desk, setting: str, value: str | None) -> None:
+def _configure(screen: MainScreen, setting: str, value: str | None) -> None:
     if value:
-        desk.engine.send({"type": "configure", "flags": {setting: value}})
+        screen.engine.send({"type": "configure", "flags": {setting: value}})
 
 
 @action("graph", "ctrl+g", "Choose the graph", "NAME")
-async def graph(desk: Desk, name: str) -> None:
+async def graph(screen: MainScreen, name: str) -> None:
     from agent_tui.ui.screens.picker import Item, pick
 
     if name:
-        return _configure(desk, "graph", name)
+        return _configure(screen, "graph", name)
     items = [
-        Item(g["name"], g["name"], g["description"] or g["origin"]) for g in await desk.engine.query("graphs")
+        Item(g["name"], g["name"], g["description"] or g["origin"])
+        for g in await screen.engine.query("graphs")
     ]
-    current = desk.engine.ready["graph"] if desk.engine.ready else ""
-    return _configure(desk, "graph", await pick(desk.app, "Graph", items, current))
+    current = screen.engine.ready["graph"] if screen.engine.ready else ""
+    return _configure(screen, "graph", await pick(screen.app, "Graph", items, current))
 
 
 @action("model", "ctrl+l", "Choose the model", "NAME")
-async def model(desk: Desk, name: str) -> None:
-    _configure(desk, "model", name or await choose_model(desk))
+async def model(screen: MainScreen, name: str) -> None:
+    _configure(screen, "model", name or await choose_model(screen))
 
 
 @action("approve", "alt+a", "Choose what needs your approval", "MODE")
-async def approve(desk: Desk, mode: str) -> None:
+async def approve(screen: MainScreen, mode: str) -> None:
     from agent_tui.ui.screens.picker import Item, pick
 
     items = [Item(name, name, meaning) for name, meaning in MODES.items()]
-    current = desk.engine.ready["approve"] if desk.engine.ready else ""
-    _configure(desk, "approve", mode.lower() or await pick(desk.app, "Approvals", items, current))
+    current = screen.engine.ready["approve"] if screen.engine.ready else ""
+    _configure(screen, "approve", mode.lower() or await pick(screen.app, "Approvals", items, current))
 
 
 @action("rules", "alt+u", "List and revoke “always” rules")
-async def rules(desk: Desk, _: str) -> None:
+async def rules(screen: MainScreen, _: str) -> None:
     from agent_tui.ui.screens.picker import Item, pick
 
-    while found := await desk.engine.query("rules"):
+    while found := await screen.engine.query("rules"):
         items = [Item(rule["id"], rule["description"]) for rule in found]
-        chosen = await pick(desk.app, "Always allowed", items, verb="revoke")
+        chosen = await pick(screen.app, "Always allowed", items, verb="revoke")
         if chosen is None:
             return
-        await desk.engine.query("revoke_rule", id=chosen)
-    desk.notify("Nothing is always allowed. Press a at an approval to add a rule.")
+        await screen.engine.query("revoke_rule", id=chosen)
+    screen.notify("Nothing is always allowed. Press a at an approval to add a rule.")
 
 
 @action("theme", "ctrl+t", "Switch between light and dark", "NAME")
-def theme(desk: Desk, name: str) -> None:
-    name = name.lower() or ("light" if desk.app.theme == "dark" else "dark")
+def theme(screen: MainScreen, name: str) -> None:
+    name = name.lower() or ("light" if screen.app.theme == "dark" else "dark")
     if name not in ("light", "dark"):
-        return desk.notify("The themes are light and dark.", severity="warning")
-    desk.app.theme = name
+        return screen.notify("The themes are light and dark.", severity="warning")
+    screen.app.theme = name
     return save_theme(name)

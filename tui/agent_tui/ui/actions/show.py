@@ -17,7 +17,7 @@ from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 
 if TYPE_CHECKING:
-    from agent_tui.ui.desk import Desk
+    from agent_tui.ui.main_screen import MainScreen
     from agent_tui_graphs.protocol.queries import Changes
 
 action = group("Inspect")
@@ -31,42 +31,44 @@ def show_changes(changes: Changes) -> list[Part | Text]:
     return [*kept, *(document(changes["diff"], "diff") if changes["diff"] else [])]
 
 
-def _read(desk: Desk, title: str, text: str, language: str = "text") -> None:
+def _read(screen: MainScreen, title: str, text: str, language: str = "text") -> None:
     from agent_tui.ui.screens.reader import Reader
 
-    desk.app.push_screen(Reader(title, document(text, language), copy=text))
+    screen.app.push_screen(Reader(title, document(text, language), copy=text))
 
 
-async def _changes(desk: Desk) -> Changes:
-    changes: Changes = await desk.engine.query("diff")
+async def _changes(screen: MainScreen) -> Changes:
+    changes: Changes = await screen.engine.query("diff")
     if not changes["paths"]:
         raise Stop("This session has changed no files.")
     return changes
 
 
 @action("diff", "alt+d", "Show what this session changed")
-async def diff(desk: Desk, _: str) -> None:
-    changes = await _changes(desk)
-    _read(desk, f"Changes in {plural(len(changes['paths']), 'file')}", changes["diff"], "diff")
+async def diff(screen: MainScreen, _: str) -> None:
+    changes = await _changes(screen)
+    _read(screen, f"Changes in {plural(len(changes['paths']), 'file')}", changes["diff"], "diff")
 
 
 @action("undo", "alt+z", "Take back this session's changes to files")
-async def undo(desk: Desk, _: str) -> None:
+async def undo(screen: MainScreen, _: str) -> None:
     from agent_tui.ui.screens.reader import confirm
 
-    if await confirm(desk.app, "Undo these changes?", show_changes(await _changes(desk)), "undo"):
-        undone: Changes = await desk.engine.query("undo")
+    if await confirm(screen.app, "Undo these changes?", show_changes(await _changes(screen)), "undo"):
+        undone: Changes = await screen.engine.query("undo")
         kept = f" Left alone, since you changed them: {', '.join(undone['kept'])}." if undone["kept"] else ""
-        desk.notify(f"Restored {plural(len(undone['paths']), 'file')}.{kept}")
+        screen.notify(f"Restored {plural(len(undone['paths']), 'file')}.{kept}")
 
 
 @action("context", "alt+x", "Show what fills the model's window")
-async def context(desk: Desk, _: str) -> None:
+async def context(screen: MainScreen, _: str) -> None:
     from agent_tui.ui.screens.reader import Reader
 
-    parts = {one_line(part["name"], 28): part["tokens"] for part in await desk.engine.query("context")}
+    parts = {one_line(part["name"], 28): part["tokens"] for part in await screen.engine.query("context")}
     used = sum(parts.values())
-    window = desk.activity.window or (desk.engine.ready["window"] if desk.engine.ready else 0) or used or 1
+    window = (
+        screen.activity.window or (screen.engine.ready["window"] if screen.engine.ready else 0) or used or 1
+    )
     width = max(map(len, ["in all", *parts]))
 
     def row(name: str, tokens: int) -> Text:
@@ -77,41 +79,41 @@ async def context(desk: Desk, _: str) -> None:
     total = row("in all", used)
     total.stylize(BOLD)
     rows = [*map(row, parts, parts.values()), Text(), total]
-    desk.app.push_screen(Reader(f"Context · a window of {window:,} tokens", rows))
+    screen.app.push_screen(Reader(f"Context · a window of {window:,} tokens", rows))
 
 
 @action("memory", "alt+m", "Show and edit what the agents remember")
-async def memory(desk: Desk, _: str) -> None:
+async def memory(screen: MainScreen, _: str) -> None:
     from agent_tui.ui.screens.ask import edit
     from agent_tui.ui.screens.picker import Item, Picker
 
-    files = {file["scope"]: file for file in await desk.engine.query("memory")}
+    files = {file["scope"]: file for file in await screen.engine.query("memory")}
 
     async def preview(scope: str) -> list[Part]:
         return document(files[scope]["text"] or "*Nothing yet.*", "markdown")
 
     items = [Item(scope, scope, file["path"]) for scope, file in files.items()]
-    if picked := await desk.app.push_screen_wait(Picker("Memory", items, verb="edit", preview=preview)):
+    if picked := await screen.app.push_screen_wait(Picker("Memory", items, verb="edit", preview=preview)):
         file = files[picked.value]
-        text = await edit(desk.app, Path(file["path"]).name, file["text"])
+        text = await edit(screen.app, Path(file["path"]).name, file["text"])
         if text is not None and text != file["text"]:
-            await desk.engine.query("save_memory", scope=file["scope"], text=text)
-            desk.notify(f"Saved {file['path']}. New sessions will read it.")
+            await screen.engine.query("save_memory", scope=file["scope"], text=text)
+            screen.notify(f"Saved {file['path']}. New sessions will read it.")
 
 
 @action("log", "alt+l", "Show what your graph printed")
-async def log(desk: Desk, _: str) -> None:
-    _read(desk, "Log", await desk.engine.query("log") or "Nothing has been printed.")
+async def log(screen: MainScreen, _: str) -> None:
+    _read(screen, "Log", await screen.engine.query("log") or "Nothing has been printed.")
 
 
 @action("mermaid", "alt+g", "Show the graph as Mermaid text")
-async def mermaid(desk: Desk, _: str) -> None:
-    _read(desk, "Mermaid", await desk.engine.query("mermaid"))
+async def mermaid(screen: MainScreen, _: str) -> None:
+    _read(screen, "Mermaid", await screen.engine.query("mermaid"))
 
 
 @action("copy", "alt+c", "Copy the last answer")
-def copy(desk: Desk, _: str) -> None:
-    if answer := desk.stage.conversation.transcript.last_answer():
-        desk.app.copy_to_clipboard(answer)
+def copy(screen: MainScreen, _: str) -> None:
+    if answer := screen.body.conversation.transcript.last_answer():
+        screen.app.copy_to_clipboard(answer)
     else:
-        desk.notify("There is no answer to copy yet.")
+        screen.notify("There is no answer to copy yet.")

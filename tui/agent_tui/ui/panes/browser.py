@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.strip import Strip
 
-from agent_tui.ui.engine import Engine
+from agent_tui.ui.engine_client import EngineClient
 from agent_tui.ui.pane import Pane
 from agent_tui.ui.render.lines import BLANK, Part, fit, hang, indent, line, shade, wrap
 from agent_tui.ui.text import safe
@@ -80,7 +80,7 @@ class Browser(Pane):
         Binding("f", "follow", "Follow the run again", show=False),
     ]
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: EngineClient) -> None:
         super().__init__(engine)
         self.listing = Listing(self)
         self.viewer = Viewer(can_focus=False)

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from agent_tui.ui.engine import Engine
+from agent_tui.ui.engine_client import EngineClient
 from agent_tui.ui.panes.browser import Parts, heading
 from agent_tui.ui.panes.folds.graph import Path, Visit
 from agent_tui.ui.panes.values import outline
@@ -51,7 +51,7 @@ class Inspector(Dialog[None]):
         Binding("right,l", "turn(1)", "Later visit"),
     ]
 
-    def __init__(self, engine: Engine, path: Path, visits: Sequence[Visit]) -> None:
+    def __init__(self, engine: EngineClient, path: Path, visits: Sequence[Visit]) -> None:
         super().__init__("", "←→ visits · " * (len(visits) > 1) + "↑↓ scroll · esc close")
         self.engine, self.path, self.visits = engine, path, visits
         failed = [index for index, visit in enumerate(visits) if visit.outcome == "error"]

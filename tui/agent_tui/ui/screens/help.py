@@ -11,7 +11,7 @@ from agent_tui.ui.actions import ACTIONS
 from agent_tui.ui.actions.registry import key_name
 from agent_tui.ui.render.lines import Part, hang, line
 from agent_tui.ui.theme import ACCENT, BOLD, MUTED
-from agent_tui.ui.widgets.stage import Stage
+from agent_tui.ui.widgets.body import ScreenBody
 
 Row = tuple[str, str, str]  # a key, its slash command and its meaning
 
@@ -49,16 +49,16 @@ def _section(heading: str, rows: Iterable[Row]) -> list[Part | Text]:
     return [*parts, Text()]
 
 
-def help_page(stage: Stage) -> list[Part | Text]:
+def help_page(body: ScreenBody) -> list[Part | Text]:
     """The focused pane's keys come first."""
     sections: dict[str, list[Row]] = {
-        stage.focused_view.title(): [],
+        body.focused_view.title(): [],
         "Prompt": _PROMPT,
         "Approvals": _APPROVALS,
     }
     for name, action in ACTIONS.items():
         row = (key_name(action.key), f"/{name} {action.argument}", action.title)
         sections.setdefault(action.group, []).append(row)
-    for name in ("conversation", *stage.panes):
-        sections[name.title()] = _own_keys(stage.view(name))
+    for name in ("conversation", *body.panes):
+        sections[name.title()] = _own_keys(body.view(name))
     return [part for heading, rows in sections.items() if rows for part in _section(heading, rows)][:-1]

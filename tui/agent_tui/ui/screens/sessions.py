@@ -6,7 +6,7 @@ from typing import Any
 from rich.text import Text
 from textual.app import App
 
-from agent_tui.ui.engine import Engine
+from agent_tui.ui.engine_client import EngineClient
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import Part
 from agent_tui.ui.screens.ask import ask
@@ -37,7 +37,7 @@ def _describe(info: SessionInfo) -> list[Part | Text]:
     ]
 
 
-async def browse(app: App[Any], engine: Engine, search: str) -> None:
+async def browse(app: App[Any], engine: EngineClient, search: str) -> None:
     seen: dict[str, SessionInfo] = {}
 
     async def find(text: str) -> list[Item]:

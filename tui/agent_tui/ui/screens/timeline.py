@@ -20,7 +20,7 @@ from agent_tui_graphs.protocol.commands import Command, Rewind
 from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo
 
 if TYPE_CHECKING:
-    from agent_tui.ui.desk import Desk
+    from agent_tui.ui.main_screen import MainScreen
 
 _FORKS = [
     Item("back", "Only go back", "f5 then continues from there"),
@@ -51,8 +51,8 @@ def _effects(changes: Changes) -> list[Part | Text]:
     ]
 
 
-async def rewind(desk: "Desk") -> None:
-    app, engine = desk.app, desk.engine
+async def rewind(screen: "MainScreen") -> None:
+    app, engine = screen.app, screen.engine
     points: list[CheckpointInfo] = await engine.query("checkpoints")
     if not points:
         raise Stop("There is nothing to rewind yet. Each step of a run leaves a checkpoint.")
@@ -68,39 +68,39 @@ async def rewind(desk: "Desk") -> None:
         Picker("Rewind to just before…", items, id, verb="fork here", preview=inspect)
     ):
         id = picked.value
-        if commands := await _fork(desk, id):
+        if commands := await _fork(screen, id):
             for command in commands:
                 engine.send(command)
             return
 
 
-async def _fork(desk: "Desk", id: str) -> list[Command]:
-    effects = _effects(await desk.engine.query("rewind_preview", checkpoint=id))
+async def _fork(screen: "MainScreen", id: str) -> list[Command]:
+    effects = _effects(await screen.engine.query("rewind_preview", checkpoint=id))
 
     async def preview(_: str) -> list[Part | Text]:
         return effects
 
     command: Rewind = {"type": "rewind", "checkpoint": id}
-    picked = await desk.app.push_screen_wait(Picker("Fork from this checkpoint", _FORKS, preview=preview))
+    picked = await screen.app.push_screen_wait(Picker("Fork from this checkpoint", _FORKS, preview=preview))
     match picked and picked.value:
         case "back":
             return [command]
         case "again":
             return [command, {"type": "continue"}]
-        case "text" if text := await ask(desk.app, "The message to go on with"):
+        case "text" if text := await ask(screen.app, "The message to go on with"):
             return [{**command, "text": text}]
-        case "model" if model := await choose_model(desk):
+        case "model" if model := await choose_model(screen):
             return [{**command, "model": model}]
-        case "state" if (state := await _edited_state(desk, id)) is not None:
+        case "state" if (state := await _edited_state(screen, id)) is not None:
             return [{**command, "state": state}]
     return []
 
 
-async def _edited_state(desk: "Desk", id: str) -> dict[str, Any] | None:
+async def _edited_state(screen: "MainScreen", id: str) -> dict[str, Any] | None:
     """Only the keys that the user changed, since each goes through its reducer."""
-    before = await desk.engine.query("state", checkpoint=id)
+    before = await screen.engine.query("state", checkpoint=id)
     text: str | None = _as_json(before)
-    while text is not None and (text := await edit(desk.app, "State", text, ".json")) is not None:
+    while text is not None and (text := await edit(screen.app, "State", text, ".json")) is not None:
         try:
             after = json.loads(text)
             if isinstance(after, dict):
@@ -110,6 +110,6 @@ async def _edited_state(desk: "Desk", id: str) -> dict[str, Any] | None:
             problem = "The state must be a JSON object."
         except (ValueError, RecursionError) as error:
             problem = f"That is not JSON: {error}."
-        if not await confirm(desk.app, "The state cannot be used", [Text(problem)], "edit it again"):
+        if not await confirm(screen.app, "The state cannot be used", [Text(problem)], "edit it again"):
             break
     return None

@@ -6,7 +6,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from agent_tui.ui.engine import Engine
+from agent_tui.ui.engine_client import EngineClient
 from agent_tui.ui.render.blocks import BlockPainter
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import BLANK, line
@@ -29,7 +29,7 @@ class Conversation(Scroller):
     ]
     follows = at_end = True
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: EngineClient) -> None:
         super().__init__(id="conversation")
         self.engine = engine
         self.transcript = Transcript()

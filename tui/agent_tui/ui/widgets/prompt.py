@@ -8,7 +8,7 @@ from textual import work
 from textual.message import Message
 
 from agent_tui.ui.actions import ACTIONS
-from agent_tui.ui.engine import Engine
+from agent_tui.ui.engine_client import EngineClient
 from agent_tui.ui.remembered import History
 from agent_tui.ui.render.lines import line, shade
 from agent_tui.ui.text import one_line
@@ -33,7 +33,7 @@ class Prompt(Field):
     class Resized(Message):
         """The prompt or its menu needs another height."""
 
-    def __init__(self, engine: Engine, conversation: Scroller) -> None:
+    def __init__(self, engine: EngineClient, conversation: Scroller) -> None:
         super().__init__(id="prompt")
         self.engine, self.conversation = engine, conversation
         self.menu = Lines(id="menu")

@@ -16,7 +16,7 @@ IN_CODER = [*ran("supervisor"), started("coder"), started("coder/model")]
 async def graph_pane(shape=TEAM, size=(120, 35), **results):
     link = RecordingLink(READY | {"graph": "team", "topology": shape}, OPENED, **results)
     async with running(link, size) as ui:
-        ui.stage.go_to("graph")
+        ui.body.go_to("graph")
         await ui.see("start")
         yield ui
 

@@ -35,18 +35,18 @@ async def test_a_breakpoint_a_fan_out_a_goto_and_a_retry(workspace, ollama):
     link = ChildLink({"workspace": str(workspace), "flags": {"graph": f"{workspace}/mine.py:graph"}})
     async with running(link) as ui:
         await ui.see("○ split")
-        ui.stage.go_to("graph")
+        ui.body.go_to("graph")
         await ui.press("b")
         link.send({"type": "send", "text": "tides"})
         await ui.see("‖ split")
         await ui.press("f5")
         await ui.see("✗ report")
         assert "⇉3" in ui.text
-        assert ("gather", "report") in ui.stage.panes["graph"].level.lit
+        assert ("gather", "report") in ui.body.panes["graph"].level.lit
         await ui.press("enter")
         await ui.see("KeyError: 'first try'")
         await ui.press("escape")
-        await ui.until(lambda: not ui.app.desk.activity.running)
+        await ui.until(lambda: not ui.app.main_screen.activity.running)
         await ui.press("r")
         await ui.see("✓ report")
         await ui.see("topic: all done")

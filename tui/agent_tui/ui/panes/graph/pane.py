@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from agent_tui.ui.engine import Engine
+from agent_tui.ui.engine_client import EngineClient
 from agent_tui.ui.pane import Pane
 from agent_tui.ui.panes.folds.graph import END, START, GraphState, Level, Path
 from agent_tui.ui.panes.graph.layout import lay_out
@@ -37,7 +37,7 @@ class GraphPane(Pane):
         Binding("z", "zoom", "Zoom out to names alone, or back in", show=False),
     ]
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: EngineClient) -> None:
         super().__init__(engine)
         self.view = DiagramView()
         self.breakpoints: set[Path] = set()

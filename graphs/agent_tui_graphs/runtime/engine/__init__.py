@@ -1,0 +1,1 @@
+"""The engine's process, and the commands and queries that it answers."""

@@ -1,0 +1,156 @@
+"""Answers the queries that `protocol/queries.py` lists."""
+
+import asyncio
+import inspect
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from agent_tui_agents.backends.disk import write_atomically
+from agent_tui_agents.errors import UsageError
+from agent_tui_graphs.protocol.commands import Query
+from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo, Visit
+from agent_tui_graphs.runtime.events.values import jsonable
+from agent_tui_graphs.runtime.execution.session_runner import SessionRunner
+from agent_tui_graphs.runtime.history.export import export
+from agent_tui_graphs.runtime.history.inspector import Inspector
+from agent_tui_graphs.runtime.sources.catalogue import all_graphs
+from agent_tui_graphs.runtime.sources.program import Program
+from agent_tui_graphs.runtime.sources.topology import mermaid
+from agent_tui_graphs.runtime.storage import sessions
+from agent_tui_graphs.runtime.storage.log import View
+
+LOG_TAIL = 64_000
+
+
+async def answer(queries: object, query: Query) -> Any:
+    name, args = query["name"], query["args"]
+    method: Callable[..., Any] | None = None if name.startswith("_") else getattr(queries, name, None)
+    if method is None:
+        raise UsageError(f"There is no query {name!r}.")
+    try:
+        inspect.signature(method).bind(**args)
+    except TypeError as error:
+        raise UsageError(f"The query {name!r} was asked wrongly: {error}.") from error
+    return await (
+        method(**args) if inspect.iscoroutinefunction(method) else asyncio.to_thread(method, **args)
+    )
+
+
+class Queries:
+    """Each public method is a query. The plain ones run in a thread."""
+
+    def __init__(
+        self, runner: SessionRunner, program: Callable[[], Program], printed: Callable[[], bytes]
+    ) -> None:
+        self._runner, self._program, self._printed = runner, program, printed
+        self._session, self._harness = runner.session, runner.harness
+
+    def _stored(self) -> str:
+        if not self._session.info:
+            raise UsageError("This session is empty. Send a message first.")
+        return self._session.id
+
+    def _inspector(self, view: View | None = None) -> Inspector:
+        self._stored()
+        return self._program().inspector(self._session, view)
+
+    def graphs(self) -> Any:
+        return all_graphs(self._harness.settings)
+
+    async def models(self) -> Any:
+        from agent_tui_agents.models.server import Server
+
+        server = Server(self._harness.settings.host)
+        try:
+            return await server.models()
+        finally:
+            await server.close()
+
+    def files(self, text: str = "") -> list[str]:
+        return self._harness.workspace.complete(text)
+
+    def sessions(self, search: str = "") -> Any:
+        return sessions.listed(search)
+
+    def rename_session(self, id: str, title: str) -> None:
+        sessions.rename(id, title)
+
+    def delete_session(self, id: str, title: str = "") -> None:
+        if sessions.find(id)["id"] == self._session.id:
+            raise UsageError("This session is open. Start a new one, then delete it.")
+        sessions.delete(id)
+
+    def export(self, format: str = "markdown", path: str = "") -> str:
+        text = export(self._stored(), format)
+        name = path.strip() or f"session-{self._session.id}.{'md' if format == 'markdown' else 'jsonl'}"
+        target = self._harness.settings.workspace / os.path.expanduser(name)
+        try:
+            with open(target, "x", encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            raise UsageError(f"Cannot write {target}: {error.strerror}. Give another path.") from error
+        return str(target)
+
+    def visit(self, visit: str) -> Visit:
+        return self._inspector().visit(visit)
+
+    def state(self, checkpoint: str | None = None) -> Any:
+        if not checkpoint:
+            return jsonable(self._inspector().state()) if self._session.info else {}
+        record, mark = self._runner.timeline.find(checkpoint)
+        view = self._session.log.view_at(record.branch, record.tick)
+        return jsonable(self._inspector(view).state(mark["namespace"], thread=mark.get("thread", "")))
+
+    def checkpoints(self) -> list[CheckpointInfo]:
+        return self._runner.timeline.checkpoints()
+
+    async def rewind_preview(self, checkpoint: str) -> Changes:
+        return await self._runner.timeline.preview(checkpoint)
+
+    def diff(self) -> Changes:
+        return self._harness.history.changes()
+
+    def undo(self) -> Changes:
+        self._runner.require_idle()
+        return self._harness.history.restore()
+
+    async def context(self) -> Any:
+        if self._program().from_user:
+            raise UsageError("Your own graph builds its own prompts. Select a node to see them.")
+        from agent_tui_agents.context.usage import parts
+
+        return await parts(self._harness, await asyncio.to_thread(self.state))
+
+    def memory(self) -> Any:
+        from agent_tui_agents.context.memory import memory_files
+
+        return memory_files(self._harness.workspace.root)
+
+    def save_memory(self, scope: str, text: str) -> None:
+        files = {file["scope"]: Path(file["path"]) for file in self.memory()}
+        if scope not in files:
+            raise UsageError(f"There is no {scope!r} memory. Choose from: {', '.join(files)}.")
+        try:
+            write_atomically(files[scope], text.encode())
+        except OSError as error:
+            raise UsageError(f"Cannot write {files[scope]}: {error.strerror}.") from error
+
+    def rules(self) -> Any:
+        return self._harness.rules.listed()
+
+    def revoke_rule(self, id: str) -> Any:
+        self._harness.rules.revoke(id)
+        return self.rules()
+
+    def log(self) -> str:
+        printed = self._printed()
+        with suppress(FileNotFoundError), open(self._session.folder / "output.log", "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - LOG_TAIL))
+            return file.read().decode(errors="replace")
+        return printed[-LOG_TAIL:].decode(errors="replace")
+
+    def mermaid(self) -> str:
+        return mermaid(self._program().topology)

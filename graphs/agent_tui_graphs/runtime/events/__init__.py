@@ -1,0 +1,1 @@
+"""LangGraph's stream, turned into our events."""

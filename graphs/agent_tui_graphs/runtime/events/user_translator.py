@@ -1,0 +1,243 @@
+"""Events for a user's graph, which reports nothing by itself: its model calls, tools and messages."""
+
+import asyncio
+import json
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Annotated, Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_openai_messages
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import Command
+from pydantic import Discriminator, TypeAdapter, ValidationError
+
+from agent_tui_agents.events import BATCH_SECONDS, Notice, Said, Todos
+from agent_tui_graphs.protocol import events
+from agent_tui_graphs.runtime.events.translator import Translator, explain, node_names
+from agent_tui_graphs.runtime.events.values import as_text, glimpse, jsonable
+from agent_tui_graphs.runtime.storage.session import Session
+
+OUTPUT_LENGTH = 20_000
+MACHINERY = ("model", "agent", "tools")  # the nodes inside LangChain's agents
+PaneEvent = (
+    events.Draft
+    | events.Critique
+    | events.DraftChosen
+    | events.Thought
+    | events.BestPath
+    | events.Plan
+    | events.PlanStepChanged
+    | events.AttemptStarted
+    | events.ChangesApplied
+    | events.TestsRan
+    | events.Routed
+    | Said
+    | Notice
+    | Todos
+)
+
+
+@cache
+def _pane_events() -> TypeAdapter[Any]:
+    return TypeAdapter(Annotated[PaneEvent, Discriminator("type")], config={"allow_inf_nan": False})
+
+
+@dataclass
+class Call:
+    by: dict[str, str]  # its `call`, `role` and `visit`
+    record: dict[str, Any]
+    private: bool
+    window: int
+    began: float = field(default_factory=time.monotonic)
+    unsent: dict[str, list[str]] = field(default_factory=dict)  # tokens, by kind
+
+
+class UserTranslator(Translator):
+    modes = (*Translator.modes, "messages")  # which also makes the models stream
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session.journal, [])
+        self._session, self._name = session, name
+        self._calls: dict[UUID, Call] = {}
+        self._roles: dict[str, str] = {}
+        self._said: set[str] = set()
+        self._timer: asyncio.TimerHandle | None = None
+
+    def hooks(self) -> list[BaseCallbackHandler]:
+        return [Listener(self)]
+
+    def _emit(self, event: Any) -> None:
+        self.journal.emit(event)
+
+    def started(self, namespace: tuple[str, ...], task: Mapping[str, Any], step: int) -> None:
+        """An agent goes by its own name, or by the innermost node whose name is not its machinery's."""
+        names = [self._name, *node_names(namespace), task["name"]]
+        telling = [name for name in names[1:] if name not in MACHINERY and "." not in name] or names[:1]
+        self._roles[task["id"]] = task.get("metadata", {}).get("lc_agent_name") or telling[-1]
+        super().started(namespace, task, step)
+
+    def role(self, visit: str) -> str:
+        return self._roles.get(visit, self._name)
+
+    def _actor(self, metadata: dict[str, Any]) -> dict[str, str]:
+        visit = metadata.get("langgraph_checkpoint_ns", "").rpartition(":")[2]
+        return {"role": self.role(visit), "visit": visit}
+
+    def take(self, namespace: tuple[str, ...], mode: str, data: Any) -> None:
+        if mode == "custom":
+            self._custom(data)
+        elif mode == "messages":
+            self._message(*data)
+        else:
+            super().take(namespace, mode, data)
+
+    def _custom(self, data: Any) -> None:
+        plain = jsonable(data)
+        try:
+            self._emit(_pane_events().validate_python(plain))
+        except ValidationError as error:
+            first = error.errors()[0]
+            why = f" ({'.'.join(map(str, first['loc']))}: {first['msg']})" if first["loc"] else ""
+            print(f"Custom event not shown{why}: {json.dumps(plain, ensure_ascii=False)}", file=sys.stderr)
+
+    def _message(self, message: Any, metadata: dict[str, Any]) -> None:
+        """One that a node wrote itself. Those of a model were said when its call ended."""
+        whole = isinstance(message, AIMessage) and not isinstance(message, AIMessageChunk)
+        if whole and message.text and message.text not in self._said:
+            self._emit({"type": "said", "message": str(message.text), **self._actor(metadata)})
+
+    def on_chat_model_start(self, run: UUID, _: Any, prompts: list[list[BaseMessage]], **about: Any) -> None:
+        metadata, asked = about.get("metadata") or {}, about.get("invocation_params") or {}
+        by = {"call": run.hex[-12:], **self._actor(metadata)}
+        if by["visit"] not in self.journal.standing.nodes:
+            return  # a thread that outlived its cancelled run
+        model = str(metadata.get("ls_model_name") or asked.get("_type") or "model")
+        record = {"model": model, "messages": jsonable(convert_to_openai_messages(prompts[0]))}
+        record |= {"tools": jsonable(asked["tools"])} if asked.get("tools") else {}
+        self._calls[run] = Call(
+            by, record, "nostream" in (about.get("tags") or ()), asked.get("num_ctx") or 0
+        )
+        self._emit({"type": "model_started", "model": model, "loaded": True, **by})
+
+    def on_llm_new_token(self, run: UUID, token: Any, chunk: Any = None, **_: Any) -> None:
+        call, message = self._calls.get(run), getattr(chunk, "message", None)
+        if call is None or message is None:
+            return
+        thinking = message.additional_kwargs.get("reasoning_content")
+        for kind, text in (("thinking", thinking), ("private" if call.private else "text", message.text)):
+            if text:
+                call.unsent.setdefault(kind, []).append(text)
+        self._timer = self._timer or asyncio.get_running_loop().call_later(BATCH_SECONDS, self._flush)
+
+    def _flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+        for call in self._calls.values():
+            for kind, tokens in call.unsent.items() if call.by["call"] in self.journal.standing.calls else ():
+                text = "".join(tokens)
+                self._emit(
+                    {"type": "model_text", "kind": kind, "text": text, "tokens": len(tokens), **call.by}
+                )
+            call.unsent.clear()
+
+    def on_llm_end(self, run: UUID, result: Any, **_: Any) -> None:
+        if run in self._calls:
+            self._end_call(run, result.generations[0][0].message, "done")
+
+    def on_llm_error(self, run: UUID, error: BaseException, **_: Any) -> None:
+        if run in self._calls:
+            self._end_call(run, AIMessage(explain(error)), "failed")
+
+    def _end_call(self, run: UUID, reply: AIMessage, outcome: str) -> None:
+        self._flush()
+        call = self._calls.pop(run)
+        if call.by["call"] not in self.journal.standing.calls:
+            return
+        text, about = str(reply.text), reply.response_metadata
+        calls = [as_text({"name": each["name"], "args": each["args"]}) for each in reply.tool_calls]
+        self._session.record_call(
+            call.by["visit"], call.record | {"reply": "\n".join([text, *calls]).strip()}
+        )
+        usage: dict[str, Any] = dict(reply.usage_metadata or {})
+        cut = "length" in (about.get("done_reason"), about.get("finish_reason"))
+        finished = {
+            "type": "model_finished",
+            "outcome": "cut" if cut else outcome,
+            "prompt_tokens": usage.get("input_tokens", 0),
+            "output_tokens": usage.get("output_tokens", 0),
+            "window": call.window,
+            "load_s": (about.get("load_duration") or 0) / 1e9,
+            "read_s": (about.get("prompt_eval_duration") or 0) / 1e9,
+            "write_s": (about.get("eval_duration") or 0) / 1e9 or time.monotonic() - call.began,
+        }
+        self._emit(finished | call.by)
+        if outcome == "done" and not call.private:
+            self._said.add(text)
+            self._emit({"type": "said", "message": text, **call.by})
+
+    def on_tool_start(self, run: UUID, tool: dict[str, Any], text: str, **about: Any) -> None:
+        by = self._actor(about.get("metadata") or {})
+        if by["visit"] in self.journal.standing.nodes:
+            args = jsonable(about.get("inputs") or {})
+            self._emit(
+                {"type": "tool_started", "id": run.hex[-12:], "tool": tool["name"], "args": args, **by}
+            )
+
+    def on_tool_end(self, run: UUID, output: Any, **_: Any) -> None:
+        if isinstance(output, Command) and isinstance(output.update, dict) and output.update.get("messages"):
+            output = output.update["messages"][-1]
+        content = getattr(output, "content", output)
+        self._end_tool(run, getattr(output, "status", "") != "error", as_text(content))
+
+    def on_tool_error(self, run: UUID, error: BaseException, **_: Any) -> None:
+        waits = isinstance(error, GraphBubbleUp)  # an interrupt, or a hand-over to the parent graph
+        self._end_tool(run, waits, "passed control on" if waits else explain(error))
+
+    def _end_tool(self, run: UUID, ok: bool, output: str) -> None:
+        started: Any = self.journal.standing.tools.get(run.hex[-12:])
+        if started:
+            same = {key: started[key] for key in ("id", "tool", "role", "visit")}
+            said = {
+                "ok": ok,
+                "output": output[:OUTPUT_LENGTH],
+                "message": glimpse(" ".join(output.split()[:12])),
+            }
+            self._emit({"type": "tool_finished", **same, **said})
+
+
+def _relayed(name: str) -> Callable[..., None]:
+    def relay(self: "Listener", *args: Any, run_id: UUID, **details: Any) -> None:
+        def call() -> None:
+            getattr(self.translator, name)(run_id, *args, **details)
+
+        if threading.current_thread() is self.thread:
+            call()
+        elif not self.loop.is_closed():
+            self.loop.call_soon_threadsafe(call)
+
+    return relay
+
+
+class Listener(BaseCallbackHandler):
+    """Brings LangChain's callbacks, from whichever thread, to the translator on the event loop."""
+
+    run_inline = True
+
+    def __init__(self, translator: UserTranslator) -> None:
+        self.translator = translator
+        self.loop, self.thread = asyncio.get_running_loop(), threading.current_thread()
+
+    on_chat_model_start = _relayed("on_chat_model_start")
+    on_llm_new_token = _relayed("on_llm_new_token")
+    on_llm_end = _relayed("on_llm_end")
+    on_llm_error = _relayed("on_llm_error")
+    on_tool_start = _relayed("on_tool_start")
+    on_tool_end = _relayed("on_tool_end")
+    on_tool_error = _relayed("on_tool_error")

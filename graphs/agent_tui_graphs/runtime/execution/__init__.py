@@ -1,0 +1,1 @@
+"""Running one graph: steps, approvals, the debugger."""

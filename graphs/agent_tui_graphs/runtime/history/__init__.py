@@ -1,0 +1,1 @@
+"""A session's past: its timeline, and the state at each checkpoint."""

@@ -1,0 +1,1 @@
+"""A session's log, events and checkpoints on disk."""

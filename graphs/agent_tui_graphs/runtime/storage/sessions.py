@@ -1,0 +1,128 @@
+"""The stored sessions: one private folder each. Imports no LangGraph, so listing is quick."""
+
+import fcntl
+import json
+import os
+import shutil
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import IO
+
+from agent_tui_agents.errors import UsageError
+from agent_tui_agents.settings.folders import data_dir
+from agent_tui_graphs.protocol.events import Event
+from agent_tui_graphs.protocol.queries import SessionInfo
+from agent_tui_graphs.runtime.storage.log import Log
+
+TITLE_LENGTH = 80
+
+
+def folder(session: str) -> Path:
+    return data_dir() / "sessions" / session
+
+
+def open_log(session: str) -> Log:
+    return Log(folder(session) / "session.db")
+
+
+def title_from(text: str) -> str:
+    title = " ".join(text.split())
+    return title if len(title) <= TITLE_LENGTH else title[: TITLE_LENGTH - 1] + "…"
+
+
+def lock(session: str) -> IO[bytes]:
+    """Held until the file is closed or its process ends, however that happens."""
+    file = open(folder(session) / "lock", "ab", opener=_private)  # noqa: SIM115 - the caller holds it
+    for _ in range(5):  # a listing holds the lock for an instant
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return file
+        time.sleep(0.005)
+    file.close()
+    raise UsageError(f"Session {session} is open in another agent-tui. Close it there first.")
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _is_locked(session: str) -> bool:
+    try:
+        with open(folder(session) / "lock", "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _replace(path: Path, text: str) -> None:
+    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    with open(draft, "w", encoding="utf-8", errors="replace", opener=_private) as file:
+        file.write(text)
+    draft.replace(path)
+
+
+def write_info(info: SessionInfo) -> None:
+    _replace(folder(info["id"]) / "meta.json", json.dumps(info))
+
+
+def _read_info(session: str) -> SessionInfo | None:
+    try:
+        info: SessionInfo = json.loads((folder(session) / "meta.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    with suppress(FileNotFoundError):  # apart from the rest, so a rename never races with a running engine
+        info["title"] = (folder(session) / "title").read_text("utf-8")
+    if info["status"] == "running" and not _is_locked(session):
+        info["status"] = "interrupted"
+    return info
+
+
+def _ids() -> list[str]:
+    return os.listdir(folder("")) if folder("").is_dir() else []
+
+
+def listed(search: str = "", workspace: str | None = None) -> list[SessionInfo]:
+    """Newest first. Each word of `search` must be in the ID, title, summary, graph, model or workspace."""
+    words = search.casefold().split()
+    found = []
+    for info in filter(None, map(_read_info, _ids())):
+        text = " ".join(value for value in info.values() if isinstance(value, str)).casefold()
+        if workspace in (None, info["workspace"]) and all(word in text for word in words):
+            found.append(info)
+    return sorted(found, key=lambda info: info["updated"], reverse=True)
+
+
+def find(start: str, workspace: str | None = None) -> SessionInfo:
+    """The session whose ID begins with `start` or, when that is empty, the newest of `workspace`."""
+    start = start.strip().lower()
+    if not start:
+        if found := listed(workspace=workspace)[:1] if workspace else []:
+            return found[0]
+        raise UsageError("There is no earlier session in this folder. `agent-tui sessions list` shows all.")
+    found = list(filter(None, (_read_info(session) for session in _ids() if session.startswith(start))))
+    if not found:
+        raise UsageError(f"No session has the ID {start!r}. `agent-tui sessions list` shows them.")
+    if len(found) > 1:
+        raise UsageError(f"{len(found)} sessions have an ID that starts with {start!r}. Give more of it.")
+    return found[0]
+
+
+def events(session: str) -> list[Event]:
+    """The past of the current branch. Safe while an engine has the session open."""
+    with closing(open_log(find(session)["id"])) as log:
+        return log.values("event", "", log.view)
+
+
+def rename(session: str, title: str) -> None:
+    if not title.strip():
+        raise UsageError("A session's title cannot be empty.")
+    _replace(folder(find(session)["id"]) / "title", title_from(title))
+
+
+def delete(session: str) -> None:
+    session = find(session)["id"]
+    with lock(session):
+        (folder(session) / "meta.json").unlink()  # first, so that a half-deleted session is not listed
+        shutil.rmtree(folder(session))
