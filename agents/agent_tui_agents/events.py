@@ -7,8 +7,6 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-BATCH_SECONDS = 0.125  # of streamed text: every event costs a redraw, which takes CPU from the model
-
 Effect = Literal["read", "edit", "subagent", "command", "secret", "outside"]
 Decision = Literal["approve", "reject", "edit", "always", "respond", "accept"]
 

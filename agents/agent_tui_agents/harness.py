@@ -20,7 +20,6 @@ from agent_tui_agents.state import Entry
 
 if TYPE_CHECKING:
     from agent_tui_agents.models.pool import Models
-    from agent_tui_agents.tools.base import Tool
 
 
 class Session(Protocol):
@@ -67,7 +66,7 @@ class Harness:
     settings: Settings
     session: Session
     cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)
-    _tools: "dict[str, Tool] | None" = None
+    loaded_tools: dict[str, Any] = field(default_factory=dict)  # filled by `tools.registry.tools_of`
     _headers: dict[bool, str] = field(default_factory=dict)
 
     @cached_property
@@ -108,13 +107,6 @@ class Harness:
         if self.plain_loop not in self._headers:
             self._headers[self.plain_loop] = header(self.workspace.root, with_guide=not self.plain_loop)
         return self._headers[self.plain_loop]
-
-    async def tools(self) -> "dict[str, Tool]":
-        from agent_tui_agents.tools.registry import load_tools
-
-        if self._tools is None:
-            self._tools = await load_tools(self)
-        return self._tools
 
 
 def current() -> Harness:

@@ -1,21 +1,19 @@
 """One request to a model: streams it as events and keeps it for the inspector."""
 
-import asyncio
 import json
 import time
 from collections.abc import Callable
 from contextlib import aclosing
 from typing import Literal
 
-from agent_tui_agents.events import BATCH_SECONDS, ModelFinished, ModelStarted, ModelText, Said
+from agent_tui_agents.events import ModelFinished, ModelStarted, ModelText, Said
 from agent_tui_agents.harness import current, emitter, visit_id
 from agent_tui_agents.models.model import Model
 from agent_tui_agents.models.reply import Added, Reply, ReplyReader
 from agent_tui_agents.models.server.exchange import Request, Usage
+from agent_tui_agents.token_batch import Kind, TokenBatch
 
 __all__ = ["Call", "Reply"]
-
-Kind = Literal["text", "thinking", "private"]
 
 
 class Call:
@@ -26,8 +24,7 @@ class Call:
         self.usage: Usage | None = None  # only a reply that the server ended has it
         self._kind: Kind = "text" if shown else "private"
         self._emit = emitter()
-        self._batch: list[tuple[Kind, str]] = []
-        self._timer: asyncio.TimerHandle | None = None
+        self._tokens = TokenBatch(self._send_text)
         self._raw: list[str] = []
         self._started, self._first_token = time.monotonic(), 0.0
 
@@ -96,27 +93,16 @@ class Call:
         if added.withdrawn and self._kind == "text":
             self.flush()
             self._emit(Said(type="said", role=self.role, call=self.reply.call, message=""))
-        if added.thinking:
-            self._batch.append(("thinking", added.thinking))
-        if added.text:
-            self._batch.append((self._kind, added.text))
-        if self._batch and not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self.flush)
+        self._tokens.add("thinking", added.thinking)
+        self._tokens.add(self._kind, added.text)
 
     def flush(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        batch, self._batch, self._timer = self._batch, [], None
-        for kind in dict.fromkeys(kind for kind, _ in batch):
-            pieces = [text for its_kind, text in batch if its_kind == kind]
-            event = ModelText(
-                type="model_text",
-                role=self.role,
-                call=self.reply.call,
-                kind=kind,
-                text="".join(pieces),
-                tokens=len(pieces),
-            )
-            if kind == "private" and not self.request.format:
-                event["readable"] = True
-            self._emit(event)
+        self._tokens.flush()
+
+    def _send_text(self, kind: Kind, text: str, tokens: int) -> None:
+        event = ModelText(
+            type="model_text", role=self.role, call=self.reply.call, kind=kind, text=text, tokens=tokens
+        )
+        if kind == "private" and not self.request.format:
+            event["readable"] = True
+        self._emit(event)

@@ -5,7 +5,12 @@ from agent_tui_agents.tools import agency, calculate, editing, execute, finding,
 from agent_tui_agents.tools.base import Tool
 
 
-async def load_tools(harness: Harness) -> dict[str, Tool]:
+async def tools_of(harness: Harness) -> dict[str, Tool]:
+    harness.loaded_tools = harness.loaded_tools or await _load(harness)
+    return harness.loaded_tools
+
+
+async def _load(harness: Harness) -> dict[str, Tool]:
     """`editing.CHANGE_FILES` is left out, because it is not for models."""
     settings = harness.settings
     found = [

@@ -6,6 +6,7 @@ from agent_tui_agents.harness import Harness
 from agent_tui_agents.settings.schema import Settings
 from agent_tui_agents.tools.base import Caller
 from agent_tui_agents.tools.editing import CHANGE_FILES
+from agent_tui_agents.tools.registry import tools_of
 
 
 class Agent:
@@ -17,7 +18,7 @@ class Agent:
         self.caller = Caller(harness, "coder", self.state, room=1000)
 
     async def tool(self, name):
-        return (await self.harness.tools() | {"change_files": CHANGE_FILES})[name]
+        return (await tools_of(self.harness) | {"change_files": CHANGE_FILES})[name]
 
     async def preview(self, name, /, **args):
         return (await self.tool(name)).prepare(args, self.caller)

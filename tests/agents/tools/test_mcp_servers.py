@@ -7,6 +7,7 @@ import pytest
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.schema import McpServer
 from agent_tui_agents.tools import mcp_servers
+from agent_tui_agents.tools.registry import tools_of
 
 SERVER = '''
 import os
@@ -62,5 +63,5 @@ async def test_a_broken_server_is_left_out_with_a_warning(agent, monkeypatch, co
     monkeypatch.setattr(mcp_servers, "notify", lambda level, message: warnings.append(message))
     monkeypatch.setattr(mcp_servers, "START_SECONDS", 0.2)
     agent.settings.mcp["shop"] = McpServer(command=command)
-    assert "read_file" in await agent.harness.tools()
+    assert "read_file" in await tools_of(agent.harness)
     assert len(warnings) == 1 and "shop is left out" in warnings[0]

@@ -6,6 +6,7 @@ import pytest
 
 from agent_tui_agents.backends import web
 from agent_tui_agents.errors import ToolError
+from agent_tui_agents.tools.registry import tools_of
 
 HITS = {"results": [{"url": "https://docs.example/a", "title": "A", "content": "about a"}]}
 PAGES = {
@@ -41,7 +42,7 @@ def site(agent):
 
 
 async def test_the_web_is_off_until_configured(agent):
-    assert not {"fetch_url", "web_search", "change_files"} & (await agent.harness.tools()).keys()
+    assert not {"fetch_url", "web_search", "change_files"} & (await tools_of(agent.harness)).keys()
 
 
 def test_only_public_addresses_count_as_public():

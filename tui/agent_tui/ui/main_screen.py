@@ -13,13 +13,13 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from agent_tui.ui.actions import ACTIONS
-from agent_tui.ui.actions.registry import key_name
+from agent_tui.ui.body.layout import ScreenBody
 from agent_tui.ui.engine_client import EngineClient
+from agent_tui.ui.keys import key_name
 from agent_tui.ui.render import bars
 from agent_tui.ui.state.activity import Activity
 from agent_tui.ui.state.choices import TRUST, trust_request
 from agent_tui.ui.theme import ERROR, MUTED
-from agent_tui.ui.widgets.body import ScreenBody
 from agent_tui.ui.widgets.field import Field
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.events import ApprovalRequested, Decision
@@ -43,7 +43,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         super().__init__()
         self.engine = engine
         self.activity = Activity()
-        self.body = ScreenBody(engine, self.answer)
+        self.body = ScreenBody(engine, self.answer, {name: action.title for name, action in ACTIONS.items()})
         self.form_values: dict[str, dict[str, str]] = {}  # each form's last entries
         self._answered: set[str] = set()  # sent to the engine, and not yet confirmed
         self._declined = ""  # the project settings that the user would not trust

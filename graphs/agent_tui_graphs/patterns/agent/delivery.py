@@ -9,6 +9,7 @@ from agent_tui_agents.gate.requests import REJECTED
 from agent_tui_agents.harness import current
 from agent_tui_agents.tools.base import Action, Args, Caller, Tool
 from agent_tui_agents.tools.editing import CHANGE_FILES
+from agent_tui_agents.tools.registry import tools_of
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 
 
@@ -40,7 +41,7 @@ def refusal(text: str) -> Miss:
 async def _call(job: Job, attempt: Attempt) -> tuple[Tool, Args]:
     """A change to one file goes by the ordinary tools, which let the user edit it first."""
     [(path, new), *others] = attempt["edits"].items()
-    tools = await current().tools()
+    tools = await tools_of(current())
     if others:
         return CHANGE_FILES, {"changes": attempt["edits"], "base": attempt["base"]}
     if not (old := attempt["before"]).strip():

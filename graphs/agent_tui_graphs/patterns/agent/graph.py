@@ -24,6 +24,7 @@ from agent_tui_agents.harness import current
 from agent_tui_agents.roles import AGENT, Role
 from agent_tui_agents.state import Message, Update
 from agent_tui_agents.tools.base import Tool
+from agent_tui_agents.tools.registry import tools_of
 from agent_tui_graphs.patterns import checklist
 from agent_tui_graphs.patterns.agent import closing, delivery, looking, loop, running, subagents
 from agent_tui_graphs.patterns.agent.job import Job, Miss, State
@@ -53,7 +54,7 @@ class Agent:
             parts = await checklist.drawn_up(state, self.name(state), alone=self.name(state))
         part = open_part(parts)
         method = part and method_for(part)
-        able = method and method.needs in allowed(self.role, await current().tools())
+        able = method and method.needs in allowed(self.role, await tools_of(current()))
         files = await asyncio.to_thread(current().workspace.files)
         nearby = [*named_files(state["task"], files), *likely_files(state["task"], files, FILES_OFFERED)]
         return {
@@ -118,7 +119,7 @@ class Agent:
 
     async def _tools(self, state: State) -> dict[str, Tool]:
         """The kind of job bounds them, so a question cannot write."""
-        tools = allowed(self.role, await current().tools() | subagents.tools(self.role, subagent))
+        tools = allowed(self.role, await tools_of(current()) | subagents.tools(self.role, subagent))
         return loop.within_kind(tools, state)
 
     async def _turn(self, state: State) -> Turn:

@@ -17,6 +17,7 @@ from agent_tui_agents.gate.gate import use_tool
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import weigh
 from agent_tui_agents.tools.base import Caller
+from agent_tui_agents.tools.registry import tools_of
 from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.patterns.agent.job import Job, Miss
 
@@ -58,14 +59,14 @@ def _may_be_secret(path: str) -> bool:
 async def ask_for_secrets(job: Job) -> None:
     """Before any model call, since the node runs again once the user has answered."""
     for path in filter(_may_be_secret, job.part["files"]):
-        tool = (await current().tools())["read_file"]
+        tool = (await tools_of(current()))["read_file"]
         outcome = await use_tool(tool, {"path": path}, Caller(current(), job.role))
         if not outcome["ok"]:
             raise Miss(outcome["text"], final=True)
 
 
 async def show_reading(job: Job, places: Sequence[Place]) -> None:
-    tool = (await current().tools())["read_file"]
+    tool = (await tools_of(current()))["read_file"]
     for place in {(each["path"], each["start"]): each for each in places}.values():
         is_new = not job.outline.document(place["path"]) and place["path"] not in job.part["files"]
         if not _may_be_secret(place["path"]) and not is_new:

@@ -11,6 +11,7 @@ from agent_tui_agents.context.outline import TEST_FILE
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import decide
 from agent_tui_agents.models.schemas import record, words
+from agent_tui_agents.tools.registry import tools_of
 from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.patterns.agent.delivery import refusal
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
@@ -59,7 +60,7 @@ async def run(job: Job, attempt: Attempt) -> Attempt:
             "command": line + " " * attempt["commands"][:number].count(line)
         }  # each run has its own ticket
         update = await perform(
-            job.role, await current().tools(), {"tool": "execute", "args": args}, job.state
+            job.role, await tools_of(current()), {"tool": "execute", "args": args}, job.state
         )
         step = update["steps"][-1]
         line = step["call"]["args"]["command"].strip()

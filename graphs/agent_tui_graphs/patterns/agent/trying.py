@@ -14,6 +14,7 @@ from agent_tui_agents.gate.policy import judge
 from agent_tui_agents.gate.requests import approval
 from agent_tui_agents.harness import current, emit
 from agent_tui_agents.tools.base import Action, Caller
+from agent_tui_agents.tools.registry import tools_of
 from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 from agent_tui_graphs.patterns.repair import commands
@@ -89,7 +90,7 @@ async def _consent(job: Job, command: str) -> bool:
     action = Action(effect="command", title=title, preview=command, language="bash", subjects=[command])
     if not harness.shell.sandboxed:
         action["warning"] = NO_SANDBOX
-    tool = (await harness.tools())["execute"]
+    tool = (await tools_of(harness))["execute"]
     answer = ask(
         approval(stable_id("trial", command), tool, {"command": command}, action, Caller(harness, job.role))
     )

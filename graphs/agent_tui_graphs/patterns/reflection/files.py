@@ -9,6 +9,7 @@ from agent_tui_agents.gate.gate import Outcome, use_tool
 from agent_tui_agents.harness import current
 from agent_tui_agents.tools.base import Args, Caller, Result
 from agent_tui_agents.tools.common import locate, threaded
+from agent_tui_agents.tools.registry import tools_of
 
 
 def _whole(args: Args, caller: Caller) -> Result:
@@ -21,7 +22,7 @@ async def load(role: str, paths: Sequence[str]) -> tuple[dict[str, str], dict[st
     """Each file's whole text, and its hash."""
     harness, texts = current(), {}
     seen: dict[str, str] = {}
-    reader = replace((await harness.tools())["read_file"], run=threaded(_whole))
+    reader = replace((await tools_of(harness))["read_file"], run=threaded(_whole))
     for path in paths:
         outcome = await use_tool(reader, {"path": path}, Caller(harness, role))
         if not outcome["ok"]:
@@ -34,7 +35,7 @@ async def load(role: str, paths: Sequence[str]) -> tuple[dict[str, str], dict[st
 async def save(role: str, path: str, text: str, seen: Mapping[str, str] | None = None) -> Outcome:
     """`seen` guards edits made since the text was loaded."""
     harness = current()
-    write_file = (await harness.tools())["write_file"]
+    write_file = (await tools_of(harness))["write_file"]
 
     def having_read(args: Args, caller: Caller) -> Caller:
         # The user named this file, so replacing it is what they asked for.

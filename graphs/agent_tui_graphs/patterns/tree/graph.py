@@ -24,6 +24,7 @@ from agent_tui_agents.harness import current, emit
 from agent_tui_agents.models.chat import VERBATIM, decide, write
 from agent_tui_agents.models.schemas import record
 from agent_tui_agents.state import Message, ToolCall, Update
+from agent_tui_agents.tools.registry import tools_of
 from agent_tui_graphs.patterns.state import Builder, Given, new_graph, say
 from agent_tui_graphs.patterns.tree import programs, steps
 from agent_tui_graphs.patterns.tree.search import UNRATED, Node, Search
@@ -216,7 +217,7 @@ def _told(node: Node) -> str:
 
 
 async def _use(state: State, call: ToolCall) -> str:
-    update = await perform(ROLE, await current().tools(), call, state)
+    update = await perform(ROLE, await tools_of(current()), call, state)
     return str(update["steps"][-1]["text"])
 
 

@@ -22,7 +22,6 @@ import agent_tui_graphs
 from agent_tui_graphs.protocol.child import GRACE_SECONDS
 from agent_tui_graphs.runtime.engine.engine import Engine
 from agent_tui_graphs.runtime.engine.launching import Restart, Setup
-from agent_tui_graphs.runtime.engine.startup import skip_unused_imports
 from agent_tui_graphs.runtime.sources.user_graphs.source import Source, check_interpreter
 
 OUTPUT_LIMIT = 1_000_000  # bytes kept of what one run prints
@@ -59,8 +58,6 @@ class Process:
         self._source = source
         if source:
             os.chdir(source.root)
-        else:
-            skip_unused_imports()
 
     def started(self) -> None:
         gc.freeze()

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -17,7 +17,8 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 from pydantic import Discriminator, TypeAdapter, ValidationError
 
-from agent_tui_agents.events import BATCH_SECONDS, Notice, Said, Todos
+from agent_tui_agents.events import Notice, Said, Todos
+from agent_tui_agents.token_batch import Kind, TokenBatch
 from agent_tui_graphs.protocol import events
 from agent_tui_graphs.runtime.events.translator import Translator, explain, node_names
 from agent_tui_graphs.runtime.events.values import as_text, glimpse, jsonable
@@ -54,8 +55,8 @@ class Call:
     record: dict[str, Any]
     private: bool
     window: int
+    tokens: TokenBatch
     began: float = field(default_factory=time.monotonic)
-    unsent: dict[str, list[str]] = field(default_factory=dict)  # tokens, by kind
 
 
 class UserTranslator(Translator):
@@ -67,7 +68,6 @@ class UserTranslator(Translator):
         self._calls: dict[UUID, Call] = {}
         self._roles: dict[str, str] = {}
         self._said: set[str] = set()
-        self._timer: asyncio.TimerHandle | None = None
 
     def hooks(self) -> list[BaseCallbackHandler]:
         return [Listener(self)]
@@ -120,9 +120,8 @@ class UserTranslator(Translator):
         model = str(metadata.get("ls_model_name") or asked.get("_type") or "model")
         record = {"model": model, "messages": jsonable(convert_to_openai_messages(prompts[0]))}
         record |= {"tools": jsonable(asked["tools"])} if asked.get("tools") else {}
-        self._calls[run] = Call(
-            by, record, "nostream" in (about.get("tags") or ()), asked.get("num_ctx") or 0
-        )
+        private, tokens = "nostream" in (about.get("tags") or ()), TokenBatch(partial(self._send_text, by))
+        self._calls[run] = Call(by, record, private, asked.get("num_ctx") or 0, tokens)
         self._emit({"type": "model_started", "model": model, "loaded": True, **by})
 
     def on_llm_new_token(self, run: UUID, token: Any, chunk: Any = None, **_: Any) -> None:
@@ -130,22 +129,12 @@ class UserTranslator(Translator):
         if call is None or message is None:
             return
         thinking = message.additional_kwargs.get("reasoning_content")
-        for kind, text in (("thinking", thinking), ("private" if call.private else "text", message.text)):
-            if text:
-                call.unsent.setdefault(kind, []).append(text)
-        self._timer = self._timer or asyncio.get_running_loop().call_later(BATCH_SECONDS, self._flush)
+        call.tokens.add("thinking", thinking or "")
+        call.tokens.add("private" if call.private else "text", str(message.text))
 
-    def _flush(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._timer = None
-        for call in self._calls.values():
-            for kind, tokens in call.unsent.items() if call.by["call"] in self.journal.standing.calls else ():
-                text = "".join(tokens)
-                self._emit(
-                    {"type": "model_text", "kind": kind, "text": text, "tokens": len(tokens), **call.by}
-                )
-            call.unsent.clear()
+    def _send_text(self, by: dict[str, str], kind: Kind, text: str, tokens: int) -> None:
+        if by["call"] in self.journal.standing.calls:
+            self._emit({"type": "model_text", "kind": kind, "text": text, "tokens": tokens, **by})
 
     def on_llm_end(self, run: UUID, result: Any, **_: Any) -> None:
         if run in self._calls:
@@ -156,8 +145,8 @@ class UserTranslator(Translator):
             self._end_call(run, AIMessage(explain(error)), "failed")
 
     def _end_call(self, run: UUID, reply: AIMessage, outcome: str) -> None:
-        self._flush()
         call = self._calls.pop(run)
+        call.tokens.flush()
         if call.by["call"] not in self.journal.standing.calls:
             return
         text, about = str(reply.text), reply.response_metadata

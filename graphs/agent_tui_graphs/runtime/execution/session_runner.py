@@ -12,6 +12,7 @@ from agent_tui_graphs.protocol.events import SessionFinished
 from agent_tui_graphs.runtime.execution.approvals import Approvals
 from agent_tui_graphs.runtime.execution.debugger import Debugger
 from agent_tui_graphs.runtime.execution.run import Run
+from agent_tui_graphs.runtime.execution.run_control import RunControl
 from agent_tui_graphs.runtime.history.timeline import Timeline
 from agent_tui_graphs.runtime.sources.program import Program, housekeeping
 from agent_tui_graphs.runtime.storage.log import StorageError
@@ -94,7 +95,7 @@ class SessionRunner:
         self.approvals.gated = not program.from_user
         runs = program if session.turn["request"]["type"] == "send" else housekeeping(program)
         unattended = self._launch.get("unattended", False)
-        self._run = Run(session, self.harness, runs, self.approvals, self._debugger, unattended)
+        self._run = Run(RunControl(session, self.harness, runs, self.approvals, self._debugger, unattended))
         self._task = asyncio.create_task(self._see_through(self._run, program, model))
 
     async def _see_through(self, run: Run, program: Program, model: str) -> None:
@@ -131,7 +132,7 @@ class SessionRunner:
 
     async def _ended(self) -> None:
         while self._run and self._task:  # a run that was just ending may have begun a follow-up
-            self._run.halt("cancelled", CANCELLED)
+            self._run.control.halt("cancelled", CANCELLED)
             await asyncio.wait([self._task])
 
     async def cancel(self) -> None:
@@ -145,7 +146,7 @@ class SessionRunner:
     async def suspend(self) -> None:
         """Ends the run, and leaves its approvals waiting for whoever opens the session next."""
         if self._run and self.approvals.waiting:
-            self._run.halt("waiting", self._run.waiting_summary())
+            self._run.control.halt("waiting", self._run.control.waiting_summary())
         await self._ended()
 
     async def close(self) -> None:

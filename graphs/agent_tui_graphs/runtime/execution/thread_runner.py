@@ -4,28 +4,26 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import aclosing
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
-from agent_tui_agents.events import ApprovalRequested
 from agent_tui_graphs.runtime.events.translator import Translator, node_names
 from agent_tui_graphs.runtime.execution.debugger import node_hooks
 from agent_tui_graphs.runtime.execution.interrupts import Question, user_graph_question
+from agent_tui_graphs.runtime.execution.run_control import RunControl
 from agent_tui_graphs.runtime.storage.saver import address
-
-if TYPE_CHECKING:
-    from agent_tui_graphs.runtime.execution.run import Run
 
 NO_RECURSION_LIMIT = 10**9  # LangGraph's starts afresh at each resume and subgraph, so the run counts instead
 
 
 class ThreadRunner:
-    def __init__(self, run: "Run", graph: Any, thread: str, translator: Translator) -> None:
+    def __init__(self, run: RunControl, graph: Any, thread: str, translator: Translator) -> None:
         self._run, self._thread, self._translator = run, thread, translator
         self._graph = graph.copy({"checkpointer": run.saver})
         self._questions: dict[str, Question] = {}  # by interrupt ID
+        run.questions[thread] = self._questions
         self._raised: set[str] = set()
         self._held: set[asyncio.Task[Any]] = set()
         self._over = False
@@ -52,9 +50,6 @@ class ThreadRunner:
             self._over = True
             for task in self._held:
                 task.cancel()
-
-    def requests(self) -> list[ApprovalRequested]:
-        return [request for question in self._questions.values() for request in question.requests]
 
     async def _stream(self, given: Any, context: Any) -> None:
         config: RunnableConfig = {

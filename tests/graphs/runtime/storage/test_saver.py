@@ -1,4 +1,5 @@
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -8,6 +9,7 @@ from uuid import uuid4
 import ormsgpack
 import pytest
 from langchain_core.messages import AIMessage
+from langgraph.checkpoint.conformance import checkpointer_test, validate
 from langgraph.types import Send
 
 from agent_tui_graphs.runtime.storage import sessions
@@ -65,6 +67,20 @@ def test_everyday_values_come_back_whole(tmp_path):
         Send("a", {"b": 1}),
     ]
     assert stored_and_loaded(tmp_path, lambda saver: saver.plain(values), user_types=False) == values
+
+
+@pytest.mark.parametrize("capability", ["put", "put_writes", "get_tuple", "list"])
+async def test_it_meets_langgraphs_contract_for_a_checkpointer(tmp_path, capability):
+    """Deleting a thread is left out: the log is only appended to, and a session is deleted whole."""
+
+    @checkpointer_test(name="Saver")
+    async def saver():
+        with closing(Log(tmp_path / "session.db")) as log:
+            yield Saver(log, user_types=False)
+
+    result = (await validate(saver, capabilities={capability})).results[capability]
+    assert result.failures == []
+    assert result.tests_passed
 
 
 async def test_a_users_messages_are_stored_once(workspace, own):

@@ -1,23 +1,34 @@
 """The table of actions."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from agent_tui.ui.main_screen import MainScreen
+from textual.app import App
+from textual.notifications import SeverityLevel
 
-Handler = Callable[["MainScreen", str], Awaitable[None] | None]
+from agent_tui.ui.body.layout import ScreenBody
+from agent_tui.ui.engine_client import EngineClient
+from agent_tui.ui.state.activity import Activity
+
+
+class ActionScreen(Protocol):
+    """What an action may use of the main screen."""
+
+    engine: EngineClient
+    activity: Activity
+    body: ScreenBody
+    form_values: dict[str, dict[str, str]]
+
+    @property
+    def app(self) -> App[Any]: ...
+
+    def action_do(self, name: str, argument: str = "") -> None: ...
+
+    def notify(self, message: str, *, severity: SeverityLevel = ..., timeout: float | None = ...) -> None: ...
+
+
+Handler = Callable[[ActionScreen, str], Awaitable[None] | None]
 """Takes what followed the slash command. One that is async may raise `Stop` to explain a failure."""
-
-_SHORT_NAMES = {
-    "escape": "esc",
-    "pageup": "pgup",
-    "pagedown": "pgdn",
-    "up": "↑",
-    "down": "↓",
-    "left": "←",
-    "right": "→",
-}
 
 
 class Action(NamedTuple):
@@ -42,9 +53,3 @@ def group(heading: str) -> Callable[..., Callable[[Handler], Handler]]:
         return register
 
     return action
-
-
-def key_name(keys: str) -> str:
-    """How the first of a binding's keys is written on screen."""
-    key = keys.split(",")[0] or keys
-    return _SHORT_NAMES.get(key, key).replace("ctrl+", "^")

@@ -1,21 +1,14 @@
 """Starting, steering and stopping a run."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from agent_tui.ui.actions.registry import group
+from agent_tui.ui.actions.registry import ActionScreen, group
 from agent_tui_agents.errors import Stop
 from agent_tui_graphs.protocol.commands import Send
-
-if TYPE_CHECKING:
-    from agent_tui.ui.main_screen import MainScreen
 
 action = group("Run")
 
 
 @action("stop", "escape", "Stop the run, or leave a pane")
-def stop(screen: MainScreen, _: str) -> None:
+def stop(screen: ActionScreen, _: str) -> None:
     if screen.body.focused_view or screen.body.arrangement.maximised:
         screen.body.go_home()
     elif screen.activity.running or screen.engine.approvals or not screen.engine.ready:
@@ -23,28 +16,28 @@ def stop(screen: MainScreen, _: str) -> None:
 
 
 @action("pause", "f7", "Pause before the next node")
-def pause(screen: MainScreen, _: str) -> None:
+def pause(screen: ActionScreen, _: str) -> None:
     screen.engine.send({"type": "pause"})
 
 
 @action("step", "f6", "Run one node, then pause")
-def step(screen: MainScreen, _: str) -> None:
+def step(screen: ActionScreen, _: str) -> None:
     screen.engine.send({"type": "step"})
 
 
 @action("continue", "f5", "Continue a paused or stopped run")
 @action("retry", "alt+y", "Retry the node that failed")
-def proceed(screen: MainScreen, _: str) -> None:
+def proceed(screen: ActionScreen, _: str) -> None:
     screen.engine.send({"type": "continue"})
 
 
 @action("reload", "f8", "Load your graph again after an edit")
-def reload(screen: MainScreen, _: str) -> None:
+def reload(screen: ActionScreen, _: str) -> None:
     screen.engine.send({"type": "reload"})
 
 
 @action("repair", "alt+r", "Make a failing command pass", "TASK")
-async def repair(screen: MainScreen, task: str) -> None:
+async def repair(screen: ActionScreen, task: str) -> None:
     from agent_tui.ui.screens.form import fill_in
     from agent_tui.ui.state.fields import REPAIR
 
@@ -62,7 +55,7 @@ async def repair(screen: MainScreen, task: str) -> None:
 
 
 @action("input", "alt+i", "Fill in your graph's input and run it", "MESSAGE")
-async def graph_input(screen: MainScreen, message: str) -> None:
+async def graph_input(screen: ActionScreen, message: str) -> None:
     from agent_tui.ui.screens.form import fill_in
     from agent_tui.ui.state.fields import from_schema
 
@@ -78,7 +71,7 @@ async def graph_input(screen: MainScreen, message: str) -> None:
 
 
 @action("save", "alt+w", "Save the last draft or answer to a file", "PATH")
-async def save(screen: MainScreen, path: str) -> None:
+async def save(screen: ActionScreen, path: str) -> None:
     from agent_tui.ui.screens.ask import ask
 
     if path := path or await ask(screen.app, "Save to which file?") or "":
@@ -86,5 +79,5 @@ async def save(screen: MainScreen, path: str) -> None:
 
 
 @action("compact", "alt+k", "Summarise, to free the window")
-def compact(screen: MainScreen, _: str) -> None:
+def compact(screen: ActionScreen, _: str) -> None:
     screen.engine.send({"type": "compact"})

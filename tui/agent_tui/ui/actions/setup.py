@@ -1,15 +1,8 @@
 """Choosing the graph, the model and what needs approval."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from agent_tui.ui.actions.registry import group
+from agent_tui.ui.actions.registry import ActionScreen, group
 from agent_tui.ui.remembered import save_theme
 from agent_tui_agents.errors import Stop
-
-if TYPE_CHECKING:
-    from agent_tui.ui.main_screen import MainScreen
 
 action = group("Settings")
 
@@ -21,7 +14,7 @@ MODES = {
 }
 
 
-async def choose_model(screen: MainScreen) -> str | None:
+async def choose_model(screen: ActionScreen) -> str | None:
     from agent_tui.ui.screens.picker import Item, pick
 
     models = await screen.engine.query("models")
@@ -39,13 +32,13 @@ def _size(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
-def _configure(screen: MainScreen, setting: str, value: str | None) -> None:
+def _configure(screen: ActionScreen, setting: str, value: str | None) -> None:
     if value:
         screen.engine.send({"type": "configure", "flags": {setting: value}})
 
 
 @action("graph", "ctrl+g", "Choose the graph", "NAME")
-async def graph(screen: MainScreen, name: str) -> None:
+async def graph(screen: ActionScreen, name: str) -> None:
     from agent_tui.ui.screens.picker import Item, pick
 
     if name:
@@ -59,12 +52,12 @@ async def graph(screen: MainScreen, name: str) -> None:
 
 
 @action("model", "ctrl+l", "Choose the model", "NAME")
-async def model(screen: MainScreen, name: str) -> None:
+async def model(screen: ActionScreen, name: str) -> None:
     _configure(screen, "model", name or await choose_model(screen))
 
 
 @action("approve", "alt+a", "Choose what needs your approval", "MODE")
-async def approve(screen: MainScreen, mode: str) -> None:
+async def approve(screen: ActionScreen, mode: str) -> None:
     from agent_tui.ui.screens.picker import Item, pick
 
     items = [Item(name, name, meaning) for name, meaning in MODES.items()]
@@ -73,7 +66,7 @@ async def approve(screen: MainScreen, mode: str) -> None:
 
 
 @action("rules", "alt+u", "List and revoke “always” rules")
-async def rules(screen: MainScreen, _: str) -> None:
+async def rules(screen: ActionScreen, _: str) -> None:
     from agent_tui.ui.screens.picker import Item, pick
 
     while found := await screen.engine.query("rules"):
@@ -86,7 +79,7 @@ async def rules(screen: MainScreen, _: str) -> None:
 
 
 @action("theme", "ctrl+t", "Switch between light and dark", "NAME")
-def theme(screen: MainScreen, name: str) -> None:
+def theme(screen: ActionScreen, name: str) -> None:
     name = name.lower() or ("light" if screen.app.theme == "dark" else "dark")
     if name not in ("light", "dark"):
         return screen.notify("The themes are light and dark.", severity="warning")

@@ -1,13 +1,10 @@
 """Looking at what a session has done, and taking it back."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from agent_tui.ui.actions.registry import group
+from agent_tui.ui.actions.registry import ActionScreen, group
 from agent_tui.ui.render.bars import meter
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import Part
@@ -15,10 +12,7 @@ from agent_tui.ui.text import one_line
 from agent_tui.ui.theme import BOLD, MUTED, WARNING
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
-
-if TYPE_CHECKING:
-    from agent_tui.ui.main_screen import MainScreen
-    from agent_tui_graphs.protocol.queries import Changes
+from agent_tui_graphs.protocol.queries import Changes
 
 action = group("Inspect")
 
@@ -31,13 +25,13 @@ def show_changes(changes: Changes) -> list[Part | Text]:
     return [*kept, *(document(changes["diff"], "diff") if changes["diff"] else [])]
 
 
-def _read(screen: MainScreen, title: str, text: str, language: str = "text") -> None:
+def _read(screen: ActionScreen, title: str, text: str, language: str = "text") -> None:
     from agent_tui.ui.screens.reader import Reader
 
     screen.app.push_screen(Reader(title, document(text, language), copy=text))
 
 
-async def _changes(screen: MainScreen) -> Changes:
+async def _changes(screen: ActionScreen) -> Changes:
     changes: Changes = await screen.engine.query("diff")
     if not changes["paths"]:
         raise Stop("This session has changed no files.")
@@ -45,13 +39,13 @@ async def _changes(screen: MainScreen) -> Changes:
 
 
 @action("diff", "alt+d", "Show what this session changed")
-async def diff(screen: MainScreen, _: str) -> None:
+async def diff(screen: ActionScreen, _: str) -> None:
     changes = await _changes(screen)
     _read(screen, f"Changes in {plural(len(changes['paths']), 'file')}", changes["diff"], "diff")
 
 
 @action("undo", "alt+z", "Take back this session's changes to files")
-async def undo(screen: MainScreen, _: str) -> None:
+async def undo(screen: ActionScreen, _: str) -> None:
     from agent_tui.ui.screens.reader import confirm
 
     if await confirm(screen.app, "Undo these changes?", show_changes(await _changes(screen)), "undo"):
@@ -61,7 +55,7 @@ async def undo(screen: MainScreen, _: str) -> None:
 
 
 @action("context", "alt+x", "Show what fills the model's window")
-async def context(screen: MainScreen, _: str) -> None:
+async def context(screen: ActionScreen, _: str) -> None:
     from agent_tui.ui.screens.reader import Reader
 
     parts = {one_line(part["name"], 28): part["tokens"] for part in await screen.engine.query("context")}
@@ -83,7 +77,7 @@ async def context(screen: MainScreen, _: str) -> None:
 
 
 @action("memory", "alt+m", "Show and edit what the agents remember")
-async def memory(screen: MainScreen, _: str) -> None:
+async def memory(screen: ActionScreen, _: str) -> None:
     from agent_tui.ui.screens.ask import edit
     from agent_tui.ui.screens.picker import Item, Picker
 
@@ -102,17 +96,17 @@ async def memory(screen: MainScreen, _: str) -> None:
 
 
 @action("log", "alt+l", "Show what your graph printed")
-async def log(screen: MainScreen, _: str) -> None:
+async def log(screen: ActionScreen, _: str) -> None:
     _read(screen, "Log", await screen.engine.query("log") or "Nothing has been printed.")
 
 
 @action("mermaid", "alt+g", "Show the graph as Mermaid text")
-async def mermaid(screen: MainScreen, _: str) -> None:
+async def mermaid(screen: ActionScreen, _: str) -> None:
     _read(screen, "Mermaid", await screen.engine.query("mermaid"))
 
 
 @action("copy", "alt+c", "Copy the last answer")
-def copy(screen: MainScreen, _: str) -> None:
+def copy(screen: ActionScreen, _: str) -> None:
     if answer := screen.body.conversation.transcript.last_answer():
         screen.app.copy_to_clipboard(answer)
     else:

@@ -1,19 +1,13 @@
 """Moving around the screen."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from agent_tui.ui.actions.registry import ACTIONS, group, key_name
-
-if TYPE_CHECKING:
-    from agent_tui.ui.main_screen import MainScreen
+from agent_tui.ui.actions.registry import ACTIONS, ActionScreen, group
+from agent_tui.ui.keys import key_name
 
 action = group("Screen")
 
 
 @action("commands", "ctrl+p", "Search every command")
-async def commands(screen: MainScreen, _: str) -> None:
+async def commands(screen: ActionScreen, _: str) -> None:
     from agent_tui.ui.screens.picker import Item, pick
 
     items = [Item(name, f"/{name}", entry.title, key_name(entry.key)) for name, entry in ACTIONS.items()]
@@ -23,17 +17,17 @@ async def commands(screen: MainScreen, _: str) -> None:
 
 
 @action("next", "tab", "Go to the next pane")
-def next_pane(screen: MainScreen, _: str) -> None:
+def next_pane(screen: ActionScreen, _: str) -> None:
     screen.body.cycle(1)
 
 
 @action("previous", "shift+tab", "Go to the previous pane")
-def previous_pane(screen: MainScreen, _: str) -> None:
+def previous_pane(screen: ActionScreen, _: str) -> None:
     screen.body.cycle(-1)
 
 
 @action("pane", "f3", "Go to a pane by name", "NAME")
-async def pane(screen: MainScreen, name: str) -> None:
+async def pane(screen: ActionScreen, name: str) -> None:
     from agent_tui.ui.screens.picker import Item, pick
 
     body = screen.body
@@ -45,7 +39,7 @@ async def pane(screen: MainScreen, name: str) -> None:
 
 
 @action("maximise", "f2", "Enlarge a pane or an approval")
-def maximise(screen: MainScreen, _: str) -> None:
+def maximise(screen: ActionScreen, _: str) -> None:
     arrangement = screen.body.arrangement
     arrangement.maximised = not arrangement.maximised
     arrangement.front = screen.body.focused_view or "conversation"
@@ -53,13 +47,13 @@ def maximise(screen: MainScreen, _: str) -> None:
 
 
 @action("pin", "f4", "Stop the lower pane following the run")
-def pin(screen: MainScreen, _: str) -> None:
+def pin(screen: ActionScreen, _: str) -> None:
     screen.body.arrangement.pinned = not screen.body.arrangement.pinned
     screen.body.place()
 
 
 @action("editor", "ctrl+o", "Write the message in $EDITOR")
-async def editor(screen: MainScreen, _: str) -> None:
+async def editor(screen: ActionScreen, _: str) -> None:
     from agent_tui.ui.screens.ask import edit
 
     text = await edit(screen.app, "Message", screen.body.prompt.text)
@@ -68,7 +62,7 @@ async def editor(screen: MainScreen, _: str) -> None:
 
 
 @action("interrupt", "ctrl+c", "Clear the prompt, or else stop the run")
-def interrupt(screen: MainScreen, _: str) -> None:
+def interrupt(screen: ActionScreen, _: str) -> None:
     if screen.body.prompt.text:
         screen.body.prompt.fill("")
     elif screen.activity.running:
@@ -78,13 +72,13 @@ def interrupt(screen: MainScreen, _: str) -> None:
 
 
 @action("help", "f1", "Show every key")
-def show_help(screen: MainScreen, _: str) -> None:
-    from agent_tui.ui.screens.help import help_page
+def show_help(screen: ActionScreen, _: str) -> None:
+    from agent_tui.ui.actions.help import help_page
     from agent_tui.ui.screens.reader import Reader
 
     screen.app.push_screen(Reader("Keys and commands", help_page(screen.body)))
 
 
 @action("quit", "ctrl+q", "Quit; the session is saved")
-def leave(screen: MainScreen, _: str) -> None:
+def leave(screen: ActionScreen, _: str) -> None:
     screen.app.exit()

@@ -10,7 +10,7 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from agent_tui.ui.actions.registry import key_name
+from agent_tui.ui.keys import key_name
 from agent_tui.ui.render.lines import Part, fit, line, shade, spread
 from agent_tui.ui.screens.dialog import Dialog
 from agent_tui.ui.text import one_line, safe

@@ -1,30 +1,32 @@
 """Puts every part of the main screen in its place."""
 
+from collections.abc import Mapping
+
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widget import Widget
 
+from agent_tui.ui.body.approval import Answerer, ApprovalBox
+from agent_tui.ui.body.conversation import Conversation
+from agent_tui.ui.body.prompt import Prompt
 from agent_tui.ui.engine_client import EngineClient
 from agent_tui.ui.pane import Pane
 from agent_tui.ui.state.arrangement import Arrangement, Box, Slot
 from agent_tui.ui.text import one_line
-from agent_tui.ui.widgets.approval import Answerer, ApprovalBox
-from agent_tui.ui.widgets.conversation import Conversation
 from agent_tui.ui.widgets.lines import Lines
-from agent_tui.ui.widgets.prompt import Prompt
 
 BORDER = 2
 SHORTEST_VIEW = 4  # rows that the conversation keeps, whatever is below it
 
 
 class ScreenBody(Widget):
-    def __init__(self, engine: EngineClient, answer: Answerer) -> None:
+    def __init__(self, engine: EngineClient, answer: Answerer, commands: Mapping[str, str]) -> None:
         super().__init__()
         self.engine = engine
         self.arrangement = Arrangement()
         self.header, self.status, self.todos = Lines(id="header"), Lines(id="status"), Lines(id="todos")
         self.conversation = Conversation(engine)
-        self.prompt = Prompt(engine, self.conversation)
+        self.prompt = Prompt(engine, self.conversation, commands)
         self.approval = ApprovalBox(self.prompt, answer)
         self.panes: dict[str, Pane] = {}
         self._slots: list[Slot] = []

@@ -2,10 +2,11 @@
 
 import json
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 
+from agent_tui.ui.actions.registry import ActionScreen
 from agent_tui.ui.actions.setup import choose_model
 from agent_tui.ui.actions.show import show_changes
 from agent_tui.ui.render.document import document
@@ -18,9 +19,6 @@ from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 from agent_tui_graphs.protocol.commands import Command, Rewind
 from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo
-
-if TYPE_CHECKING:
-    from agent_tui.ui.main_screen import MainScreen
 
 _FORKS = [
     Item("back", "Only go back", "f5 then continues from there"),
@@ -51,7 +49,7 @@ def _effects(changes: Changes) -> list[Part | Text]:
     ]
 
 
-async def rewind(screen: "MainScreen") -> None:
+async def rewind(screen: ActionScreen) -> None:
     app, engine = screen.app, screen.engine
     points: list[CheckpointInfo] = await engine.query("checkpoints")
     if not points:
@@ -74,7 +72,7 @@ async def rewind(screen: "MainScreen") -> None:
             return
 
 
-async def _fork(screen: "MainScreen", id: str) -> list[Command]:
+async def _fork(screen: ActionScreen, id: str) -> list[Command]:
     effects = _effects(await screen.engine.query("rewind_preview", checkpoint=id))
 
     async def preview(_: str) -> list[Part | Text]:
@@ -96,7 +94,7 @@ async def _fork(screen: "MainScreen", id: str) -> list[Command]:
     return []
 
 
-async def _edited_state(screen: "MainScreen", id: str) -> dict[str, Any] | None:
+async def _edited_state(screen: ActionScreen, id: str) -> dict[str, Any] | None:
     """Only the keys that the user changed, since each goes through its reducer."""
     before = await screen.engine.query("state", checkpoint=id)
     text: str | None = _as_json(before)

@@ -7,11 +7,11 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.widget import Widget
 
-from agent_tui.ui.actions import ACTIONS
-from agent_tui.ui.actions.registry import key_name
+from agent_tui.ui.actions.registry import ACTIONS
+from agent_tui.ui.body.layout import ScreenBody
+from agent_tui.ui.keys import key_name
 from agent_tui.ui.render.lines import Part, hang, line
 from agent_tui.ui.theme import ACCENT, BOLD, MUTED
-from agent_tui.ui.widgets.body import ScreenBody
 
 Row = tuple[str, str, str]  # a key, its slash command and its meaning
 

@@ -1,13 +1,13 @@
 """The prompt, with its history and completions."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from textual import work
 from textual.message import Message
 
-from agent_tui.ui.actions import ACTIONS
 from agent_tui.ui.engine_client import EngineClient
 from agent_tui.ui.remembered import History
 from agent_tui.ui.render.lines import line, shade
@@ -33,9 +33,10 @@ class Prompt(Field):
     class Resized(Message):
         """The prompt or its menu needs another height."""
 
-    def __init__(self, engine: EngineClient, conversation: Scroller) -> None:
+    def __init__(self, engine: EngineClient, conversation: Scroller, commands: Mapping[str, str]) -> None:
         super().__init__(id="prompt")
         self.engine, self.conversation = engine, conversation
+        self._commands = commands  # each slash command, with its title
         self.menu = Lines(id="menu")
         self.past = History()
         self._completions: list[Completion] = []
@@ -90,8 +91,8 @@ class Prompt(Field):
         if word.startswith("@"):
             self._find_files(word)
             return
-        names = sorted(name for name in ACTIONS if word and name.startswith(word[1:].lower()))
-        self._offer([Completion(f"/{name}", ACTIONS[name].title) for name in names])
+        names = sorted(name for name in self._commands if word and name.startswith(word[1:].lower()))
+        self._offer([Completion(f"/{name}", self._commands[name]) for name in names])
 
     @work(group="files", exclusive=True)
     async def _find_files(self, word: str) -> None:

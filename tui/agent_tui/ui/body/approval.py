@@ -14,13 +14,13 @@ from textual.strip import Strip
 from textual.timer import Timer
 from textual.widget import Widget
 
+from agent_tui.ui.body.prompt import Prompt
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import BLANK, Part, hang, line, wrap
 from agent_tui.ui.state.choices import Choice, choices, latin, wants_words
 from agent_tui.ui.text import one_line, safe
 from agent_tui.ui.theme import BOLD, CHOSEN, PLAIN, WARNING
 from agent_tui.ui.widgets.lines import Lines
-from agent_tui.ui.widgets.prompt import Prompt
 from agent_tui.ui.widgets.viewer import Viewer
 from agent_tui_agents.events import ApprovalRequested, Decision
 
