@@ -12,7 +12,7 @@ from typing import NamedTuple
 from agent_tui_agents.backends.disk import stamp, transaction
 from agent_tui_agents.backends.listing import SETTLE_NS
 from agent_tui_agents.backends.text import Document
-from agent_tui_agents.backends.workspace import Workspace, is_secret
+from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.context.wording import closest_lines
 from agent_tui_agents.errors import ToolError
 
@@ -115,14 +115,14 @@ def lines_of(workspace: Workspace, path: str) -> list[str]:
 def refresh(database: sqlite3.Connection, workspace: Workspace, show: Callable[[str], None]) -> None:
     known = dict(database.execute("SELECT path, stamp FROM files"))
     top, settled, fresh = os.path.join(workspace.root, ""), time.time_ns() - SETTLE_NS, []
-    for path in workspace.files():
+    for path in workspace.readable_files():
         try:
             status = os.lstat(top + path)
         except OSError:
             continue
         if known.get(path) == stamp(status):
             del known[path]
-        elif status.st_size <= MAX_BYTES and not path.endswith(LOCK_FILES) and not is_secret(path):
+        elif status.st_size <= MAX_BYTES and not path.endswith(LOCK_FILES):
             fresh.append((path, stamp(status) if status.st_ctime_ns < settled else ""))
     if len(fresh) > 2000:
         show(f"Indexing {len(fresh):,} files. Later searches will be quick.\n")

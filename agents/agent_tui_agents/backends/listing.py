@@ -49,6 +49,7 @@ class Tree:
     files: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # those of `files` and `skipped` that are symbolic
 
 
 class Listing:
@@ -76,6 +77,7 @@ class Listing:
                     whole.folders.append(folder)
                 whole.files += part.files
                 whole.skipped += part.skipped
+                whole.links += part.links
                 queue.extend((child, ignores) for child in part.folders)
         return whole
 
@@ -105,6 +107,8 @@ class Listing:
         part = Tree()
         for name, entry in sorted(entries.items()):
             is_folder = entry.is_dir(follow_symlinks=False)
+            if entry.is_symlink():
+                part.links.append(prefix + name)
             if (
                 name in GENERATED
                 or entry.path in self._private

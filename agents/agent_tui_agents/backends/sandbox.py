@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from agent_tui_agents.backends.secrecy import credential_stores, has_secret_name
 from agent_tui_agents.backends.workspace import PROTECTED, Workspace
 from agent_tui_agents.settings.folders import private
 
@@ -18,16 +19,6 @@ ISOLATION = (
 )
 # Replaced by empty folders. They hold the sockets of Docker, ssh-agent, D-Bus, X11 and tmux.
 TEMPORARY = ("/tmp", "/var/tmp", "/run")
-CREDENTIALS = (
-    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", ".pki", ".vault-token"),
-    *(".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".env", ".terraform.d"),
-    *(".cargo/credentials.toml", ".gem/credentials", ".ollama/id_ed25519", ".cache/huggingface/token"),
-    *(".cache/huggingface/stored_tokens", ".local/share/keyrings", ".mozilla", ".thunderbird"),
-    *(".config/gh", ".config/glab-cli", ".config/gcloud", ".config/git/credentials", ".config/rclone"),
-    *(".config/op", ".config/sops", ".config/github-copilot", ".config/google-chrome", ".config/chromium"),
-    *(".bash_history", ".zsh_history", ".python_history", ".local/share/fish/fish_history"),
-)
-SYSTEM_CREDENTIALS = ("/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")
 BUILD_CACHES = ("go-build", "pip", "uv", "ccache", "deno", "zig")  # their tools fail if they cannot write
 
 Mount = tuple[str | Path, ...]
@@ -98,8 +89,8 @@ def within(path: Path, folders: Sequence[Path]) -> bool:
 
 
 def off_limits(workspace: Workspace) -> list[Path]:
-    credentials = [Path.home() / name for name in CREDENTIALS]
-    return [*workspace.private, *credentials, *map(Path, [*SYSTEM_CREDENTIALS, *sockets()])]
+    at_home = [path for path in Path.home().glob("*") if has_secret_name(str(path)) and path.is_file()]
+    return [*workspace.private, *credential_stores(), *at_home, *map(Path, sockets())]
 
 
 def toolchains(command: Sequence[str], root: Path, env: Mapping[str, str]) -> Iterator[Path]:

@@ -3,7 +3,6 @@
 import asyncio
 import codecs
 import os
-import re
 import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_tui_agents.backends.sandbox import bubblewrap, confine
+from agent_tui_agents.backends.secrecy import without_secrets
 from agent_tui_agents.backends.workspace import PROTECTED, Workspace
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.schema import Commands
@@ -19,12 +19,6 @@ REAPER = str(Path(__file__).with_name("reaper.py"))
 HEAD, TAIL = 20_000, 80_000  # characters of output that are kept
 MAX_COMMAND_BYTES = 100_000
 SHOW_EVERY_S = 0.1
-SECRET_NAME = re.compile(
-    r"SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY|TOKENS?(_|$)"
-    r"|(^|_)(KEY|PASS|PAT|AUTH|COOKIE|DSN|WEBHOOK)(_|$)|_PWD$",
-    re.IGNORECASE,
-)
-SECRET_VALUE = re.compile(r"://[^/\s:@]*:[^/\s@]+@|PRIVATE KEY-----")
 NOT_INTERACTIVE = {
     "TERM": "dumb",
     "NO_COLOR": "1",
@@ -39,15 +33,6 @@ class Finished:
     code: int
     output: str
     timed_out: bool
-
-
-def without_secrets(env: Mapping[str, str]) -> dict[str, str]:
-    return {
-        name: value
-        for name, value in env.items()
-        # Git refuses to start if one of its numbered settings is missing.
-        if name.startswith("GIT_CONFIG_KEY_") or not (SECRET_NAME.search(name) or SECRET_VALUE.search(value))
-    }
 
 
 class Output(asyncio.SubprocessProtocol):

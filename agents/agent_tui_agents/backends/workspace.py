@@ -5,35 +5,16 @@ import heapq
 import os
 import re
 import unicodedata
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path, PurePath
 
 from agent_tui_agents.backends.listing import Listing, Tree, is_utf8
+from agent_tui_agents.backends.secrecy import credential_stores, has_secret_name
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.folders import cache_dir, config_dir, data_dir
 
 PROTECTED = (".git", ".agent-tui", ".agent-tui.toml")
-SECRET = re.compile(
-    r"""/(?:
-        \.(?:ssh|aws|gnupg|kube|azure|password-store)(?:/.*)? | \.docker/config\.json | \.git/config
-      | \.env(?:[._-][^/]*)? | \.envrc | \.npmrc | \.pypirc | [._]netrc | \.pgpass | \.htpasswd
-      | \.git-credentials | id_(?:rsa|dsa|ecdsa|ed25519)[^/.]*
-      | \.?(?:credentials|secrets?|client_secret|service[-_]account)
-        (?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|txt)
-      | \.?credentials | \.secrets?(?:/.*)?
-    )$""",
-    re.VERBOSE | re.DOTALL,
-)
-SECRET_ENDINGS = (".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".tfstate")
-TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
-
-
-def is_secret(path: str | PurePath) -> bool:
-    """Whether the name suggests keys or passwords."""
-    name = f"/{path}".lower()
-    return name.endswith(SECRET_ENDINGS) or (
-        bool(SECRET.search(name)) and not name.endswith(TEMPLATE_ENDINGS)
-    )
 
 
 def folder_key(root: Path) -> str:
@@ -82,6 +63,27 @@ class Workspace:
     def files(self) -> list[str]:
         """Relative paths, shallow ones first, without ignored and generated files."""
         return self.tree().files
+
+    def is_secret(self, path: str | PurePath) -> bool:
+        """Whether the name, or the place that it leads to, suggests keys or passwords."""
+        named = os.path.join(self.root, path)
+        is_secret = self.secret_rule(self.tree())
+        return is_secret(os.path.normpath(named)) or is_secret(os.path.realpath(named))
+
+    def secret_rule(self, tree: Tree) -> Callable[[str], bool]:
+        """Judges absolute paths without touching the disk. What a secret's name links to is secret too."""
+        links = (os.path.join(self.root, link) for link in tree.links)
+        targets = [os.path.realpath(link) for link in links if has_secret_name(link)]
+        targets += map(str, credential_stores())
+        places = tuple(f"{target}/" for target in targets)
+        return lambda path: has_secret_name(path) or f"{path}/".startswith(places)
+
+    def readable_files(self) -> list[str]:
+        """Those of `files` that may reach a model unasked."""
+        tree, top = self.tree(), os.path.join(self.root, "")
+        is_secret = self.secret_rule(tree)
+        leading = {link for link in tree.links if is_secret(os.path.realpath(top + link))}
+        return [path for path in tree.files if path not in leading and not is_secret(top + path)]
 
     def complete(self, text: str, limit: int = 20) -> list[str]:
         """Files for a partly typed name: by the start of the name, then any part, then letters in order."""

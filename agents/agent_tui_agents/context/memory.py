@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from agent_tui_agents.backends.secrecy import TOKEN, URL_PASSWORD
+from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.context.order_guide import guide
 from agent_tui_agents.context.skills import find_skills, read_note
 from agent_tui_agents.records import MemoryFile
@@ -15,8 +17,6 @@ LONGEST_MEMORY = 4000  # characters of each file, so that a 4k window keeps room
 
 _CREDENTIAL = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY"
-    r"|\b(sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AKIA|AIza|eyJ)[\w-]{12,}"
-    r"|://[^\s/:]+:[^\s/@]+@"
     r"|(?i:(passw(or)?d|passphrase|secret|token|api[ _-]?key|비밀번호|密码)\w*"
     r"\s*(\bis\b|[:=：]|\s(?=\S*\d))\s*\S{4,})"
     r"|\b(?=\w*\d)(?=\w*[A-Za-z])\w{32,}"
@@ -27,7 +27,7 @@ def memory_files(root: Path) -> list[MemoryFile]:
     files = []
     for scope, folder in (("user", config_dir()), ("project", root)):
         path = next(folder.glob("[Aa][Gg][Ee][Nn][Tt][Ss].[Mm][Dd]"), folder / "AGENTS.md")
-        text = read_note(path, within=root if scope == "project" else None)
+        text = read_note(path, Workspace(root), of_project=scope == "project")
         files.append(MemoryFile(scope=scope, path=str(path), text=text))
     return files
 
@@ -47,4 +47,4 @@ def header(root: Path, with_guide: bool) -> str:
 
 
 def holds_credential(text: str) -> bool:
-    return _CREDENTIAL.search(text) is not None
+    return any(shape.search(text) for shape in (_CREDENTIAL, TOKEN, URL_PASSWORD))

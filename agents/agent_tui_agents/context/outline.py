@@ -15,7 +15,7 @@ from agent_tui_agents.backends import index
 from agent_tui_agents.backends.definitions import Definition, definitions, is_code
 from agent_tui_agents.backends.tables import is_table
 from agent_tui_agents.backends.text import Document
-from agent_tui_agents.backends.workspace import Workspace, fold, is_secret
+from agent_tui_agents.backends.workspace import Workspace, fold
 from agent_tui_agents.context import syntax
 from agent_tui_agents.context.wording import terms
 from agent_tui_agents.errors import ToolError
@@ -83,8 +83,7 @@ class Outline:
 
     @cached_property
     def _readable(self) -> list[str]:
-        listed = self.workspace.files()
-        return [path for path in listed if not path.endswith(index.LOCK_FILES) and not is_secret(path)]
+        return [path for path in self.workspace.readable_files() if not path.endswith(index.LOCK_FILES)]
 
     def files_about(self, request: str) -> list[str]:
         files = self._readable

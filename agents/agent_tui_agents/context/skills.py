@@ -1,10 +1,12 @@
 """Skills: SKILL.md files whose names are always known and whose text is loaded on demand."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_tui_agents.backends.workspace import is_secret
+from agent_tui_agents.backends.workspace import Workspace
+from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.folders import config_dir
 
 MOST_SKILLS = 40
@@ -17,20 +19,23 @@ class Skill:
     text: str
 
 
-def read_note(path: Path, within: Path | None) -> str:
-    """A project's note goes to the model unasked, so it cannot be a link to a secret or to the outside."""
-    real = path.resolve()
-    if not real.is_file() or (within and (not real.is_relative_to(within) or is_secret(real.name))):
+def read_note(path: Path, workspace: Workspace, *, of_project: bool) -> str:
+    """A note goes to the model unasked, so it cannot link to a secret, nor a project's to the outside."""
+    try:
+        real = workspace.resolve(path) if of_project else path
+    except ToolError:
+        return ""
+    if not os.path.isfile(real) or (path != path.resolve() and workspace.is_secret(path)):
         return ""
     with real.open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(LONGEST_NOTE)
 
 
 def find_skills(root: Path) -> dict[str, Skill]:
-    skills = {}
-    for folder, within in ((config_dir(), None), (root / ".agents", root), (root / ".agent-tui", root)):
+    skills, workspace = {}, Workspace(root)
+    for folder in (config_dir(), root / ".agents", root / ".agent-tui"):
         for path in sorted(folder.glob("skills/*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))[:MOST_SKILLS]:
-            if text := read_note(path, within).strip():
+            if text := read_note(path, workspace, of_project=folder != config_dir()).strip():
                 skills[path.parent.name] = _parse(text)
     return skills
 

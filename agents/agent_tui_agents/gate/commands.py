@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from agent_tui_agents.backends.workspace import is_secret
+from agent_tui_agents.backends.secrecy import has_secret_name
 
 # Plain words and quoted text: nothing that the shell would expand, redirect or run.
 PLAIN = re.compile(r"""(?:[\w@%+=:,./ \t-]|(?<=\w)[~^]|'[^'\n]*'|"[^"$`\\\n!]*")*+""")
@@ -43,5 +43,5 @@ def family(command: str) -> str | None:
 def reaches_further(argument: str) -> bool:
     paths = re.split("[=:]", argument)
     return bool(REDIRECTING.match(argument)) or any(
-        path.startswith("/") or ".." in path.split("/") or is_secret(path) for path in paths
+        path.startswith("/") or ".." in path.split("/") or has_secret_name(path) for path in paths
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_tui_agents.backends.scratch import is_scratch, scratch_key
 from agent_tui_agents.backends.text import Document
-from agent_tui_agents.backends.workspace import fold, is_secret
+from agent_tui_agents.backends.workspace import fold
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Result
@@ -27,7 +27,7 @@ class Target:
 
     @property
     def secret(self) -> bool:
-        return self.path is not None and is_secret(self.name)
+        return self.path is not None and self.caller.harness.workspace.is_secret(self.name)
 
     @property
     def seen(self) -> str:

@@ -11,7 +11,7 @@ from agent_tui_agents.backends.listing import MAX_FILES
 from agent_tui_agents.backends.patterns import PathPattern
 from agent_tui_agents.backends.scratch import is_scratch
 from agent_tui_agents.backends.text import MAX_BYTES
-from agent_tui_agents.backends.workspace import fold, is_secret
+from agent_tui_agents.backends.workspace import fold
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Args, Caller, Param, Result, Tool
@@ -74,7 +74,8 @@ def scope(path: str, caller: Caller) -> dict[str, object]:
             raise ToolError(f"{target.name} is empty or ignored. Name one file in it, or leave out the path.")
     elif not (paths := [target.name] if target.exists() else matching(path, caller)):
         raise target.missing()
-    return {"paths": [file for file in paths if not is_secret(file)], "texts": {}}
+    readable = {target.name, *workspace.readable_files()}
+    return {"paths": [file for file in paths if file in readable], "texts": {}}
 
 
 async def scan(job: dict[str, object], root: Path) -> bytes:

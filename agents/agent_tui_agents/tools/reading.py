@@ -7,7 +7,6 @@ from difflib import SequenceMatcher
 from agent_tui_agents.backends.definitions import definitions, is_code
 from agent_tui_agents.backends.listing import GENERATED, is_utf8
 from agent_tui_agents.backends.text import Document
-from agent_tui_agents.backends.workspace import is_secret
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
@@ -54,7 +53,7 @@ def prepare_read(args: Args, caller: Caller) -> Action:
     target, _ = wanted_file(args, caller)
     if not target.exists():
         raise target.missing()
-    if not (target.secret or (target.path and is_secret(args["path"].strip()))):
+    if not target.secret:
         return {"effect": "read", "title": f"read {target.name}"}
     return {
         "effect": "secret",

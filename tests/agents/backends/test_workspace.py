@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent_tui_agents.backends import listing
-from agent_tui_agents.backends.workspace import Workspace, is_secret
+from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.folders import config_dir
 from support.files import write_files
@@ -46,21 +46,6 @@ def test_our_own_folders_are_off_limits_when_the_workspace_holds_them(private_ho
     assert Workspace(private_home).files() == []
     with pytest.raises(ToolError, match="off limits"):
         Workspace(private_home).resolve(config_dir() / "config.toml")
-
-
-def test_secrets_are_told_from_ordinary_files():
-    secret = [
-        ".env",
-        "app/.ENV.local",
-        "prod.env",
-        "tls.key",
-        ".ssh/config",
-        "id_rsa",
-        "secrets.yaml",
-        ".npmrc",
-    ]
-    ordinary = [".env.example", "environment.py", "secrets.py", "keys.md", "id_rsa.pub", "credentials/api.py"]
-    assert [name for name in secret + ordinary if is_secret(name)] == secret
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="compares with git")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from agent_tui_agents.backends.renaming.choice import Renaming
 from agent_tui_agents.backends.renaming.uses import Spellings
 from agent_tui_agents.backends.text import Document
-from agent_tui_agents.backends.workspace import Workspace, is_secret
+from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.errors import ToolError
 
 
@@ -29,9 +29,9 @@ def renamed(workspace: Workspace, old: str, new: str, within: Sequence[str] = ()
 
 def _texts_with(name: str, workspace: Workspace, within: Sequence[str]) -> Iterator[tuple[str, str]]:
     tops = [workspace.resolve(path) for path in within]
-    for path in workspace.files():
+    for path in workspace.readable_files():
         file = workspace.root / path
-        if is_secret(path) or (tops and not any(map(file.is_relative_to, tops))):
+        if tops and not any(map(file.is_relative_to, tops)):
             continue
         try:
             document = Document.read(file)

@@ -1,14 +1,12 @@
 """Finds where in the project a job lies. Code ranks the places, and the model chooses among the best."""
 
 import asyncio
-import os
 from collections.abc import Collection, Sequence
 from itertools import groupby
 from pathlib import PurePath
 
 from agent_tui_agents.acting.receipt import listed, no_such_file
 from agent_tui_agents.backends.splicing import Piece
-from agent_tui_agents.backends.workspace import is_secret
 from agent_tui_agents.context import syntax
 from agent_tui_agents.context.outline import SPELLED_OUT, Outline, Place, place_of, spelled_out
 from agent_tui_agents.context.prompt import stack
@@ -51,14 +49,9 @@ def no_such_name(job: Job, name: str) -> Miss:
     return Miss(job.say("no_name", name=listed([name])), final=True)
 
 
-def _may_be_secret(path: str) -> bool:
-    """A link with a harmless name may lead to one."""
-    return is_secret(path) or is_secret(os.path.realpath(current().workspace.root / path))
-
-
 async def ask_for_secrets(job: Job) -> None:
     """Before any model call, since the node runs again once the user has answered."""
-    for path in filter(_may_be_secret, job.part["files"]):
+    for path in filter(current().workspace.is_secret, job.part["files"]):
         tool = (await tools_of(current()))["read_file"]
         outcome = await use_tool(tool, {"path": path}, Caller(current(), job.role))
         if not outcome["ok"]:
@@ -69,7 +62,7 @@ async def show_reading(job: Job, places: Sequence[Place]) -> None:
     tool = (await tools_of(current()))["read_file"]
     for place in {(each["path"], each["start"]): each for each in places}.values():
         is_new = not job.outline.document(place["path"]) and place["path"] not in job.part["files"]
-        if not _may_be_secret(place["path"]) and not is_new:
+        if not current().workspace.is_secret(place["path"]) and not is_new:
             args = {
                 "path": place["path"],
                 "offset": place["start"] + 1,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agent_tui_agents.backends.diffs import unified_diff
 from agent_tui_agents.backends.text import Document
-from agent_tui_agents.backends.workspace import Workspace, fold, is_secret
+from agent_tui_agents.backends.workspace import Workspace, fold
 from agent_tui_agents.context.outline import TEST_FILE
 from agent_tui_agents.errors import ToolError, UsageError
 from agent_tui_graphs.patterns.repair.regions import Region, split
@@ -61,7 +61,7 @@ class Project:
 
     @cached_property
     def sources(self) -> list[str]:
-        return [path for path in self.workspace.files() if SOURCE.search(path) and not is_secret(path)]
+        return [path for path in self.workspace.readable_files() if SOURCE.search(path)]
 
     @cached_property
     def tests(self) -> list[str]:
