@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from agent_tui_agents.models.setup import hardware
 from support.ollama import ScriptedOllama
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -18,6 +19,15 @@ def private_home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     return home
+
+
+@pytest.fixture(autouse=True)
+def graphics_card(tmp_path_factory, monkeypatch):
+    """What `nvidia-smi` would say, by field. The real machine's cards change no result."""
+    card = {}
+    monkeypatch.setattr(hardware, "ask_nvidia", lambda field: card.get(field, []))
+    monkeypatch.setattr(hardware, "GRAPHICS_CARDS", tmp_path_factory.getbasetemp() / "no-cards")
+    return card
 
 
 @pytest.fixture

@@ -62,6 +62,7 @@ class ScriptedOllama(ThreadingHTTPServer):
         self.fallback = lambda request: Raw([{"error": "the script has no reply left"}], 400)
         self.capabilities, self.parameters, self.window = ["completion"], "1.7B", 8192
         self.models = {"tiny:latest": {}}
+        self.version = "0.24.0"
         self.loaded = True  # when false, the next warm-up loads the models
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -98,7 +99,7 @@ class Handler(BaseHTTPRequestHandler):
         ]
         if self.path == "/api/ps" and not self.server.loaded:
             models = []
-        self.send([{"version": "0.24.0", "models": models}])
+        self.send([{"version": self.server.version, "models": models}])
 
     def do_POST(self):
         server = self.server

@@ -55,7 +55,7 @@ def _option(tool: Tool, turn: Turn) -> Schema:
     properties = {"tool": one_of([tool.name])}
     for name, param in tool.params.items():
         if not _written_apart(tool, param) and (name != "unsandboxed" or blocked):
-            properties[name] = {"type": param.type}
+            properties[name] = param.schema
     required = [name for name in properties if name == "tool" or tool.params[name].required]
     return {"type": "object", "properties": properties, "required": required}
 

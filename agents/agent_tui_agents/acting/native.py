@@ -88,7 +88,7 @@ def _as_call(value: Any) -> ToolCall | None:
 
 def _definition(tool: Tool) -> dict[str, Any]:
     properties = {
-        name: {"type": param.type} | ({"description": param.description} if param.description else {})
+        name: param.schema | ({"description": param.description} if param.description else {})
         for name, param in tool.params.items()
     }
     required = [name for name, param in tool.params.items() if param.required]

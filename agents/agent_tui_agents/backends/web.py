@@ -16,6 +16,14 @@ SECONDS = 30
 NAT64 = ip_network("64:ff9b::/96")
 UNSEEN = {"script", "style", "noscript", "template", "svg", "nav", "footer"}
 BLOCKS = re.compile("p|div|br|li|tr|h[1-6]|pre|title|section|article|blockquote|dt|dd")
+# Some servers, SearXNG among them, refuse a request that lacks any of these.
+HEADERS = {"User-Agent": "agent-tui", "Accept": "*/*", "Accept-Encoding": "gzip", "Accept-Language": "*"}
+
+
+class Refused(ToolError):
+    def __init__(self, response: httpx.Response) -> None:
+        super().__init__(f"The server answered {response.status_code} {response.reason_phrase}.")
+        self.status = response.status_code
 
 
 def is_public(address: str) -> bool:
@@ -53,7 +61,7 @@ async def connect(client: httpx.AsyncClient, url: httpx.URL, allow_private: bool
     *others, last = await addresses(url, allow_private)
 
     async def send(address: str) -> httpx.Response:
-        headers = {"Host": url.netloc.decode(), "User-Agent": "agent-tui", "Accept-Encoding": "identity"}
+        headers = {"Host": url.netloc.decode(), **HEADERS}
         extensions = {"sni_hostname": url.raw_host.decode()}
         request = httpx.Request("GET", url.copy_with(host=address), headers=headers, extensions=extensions)
         return await client.send(request, stream=True)
@@ -71,7 +79,8 @@ async def fetch(url: httpx.URL, allow_private: bool) -> tuple[str, str]:
     try:
         async with asyncio.timeout(SECONDS):
             for _ in range(MAX_REDIRECTS + 1):
-                async with httpx.AsyncClient(trust_env=False, timeout=None) as client:
+                transport = httpx.AsyncHTTPTransport()  # reads SSL_CERT_FILE, but no proxy variable
+                async with httpx.AsyncClient(transport=transport, trust_env=False, timeout=None) as client:
                     response = await connect(client, url, allow_private)
                     if not response.has_redirect_location:
                         return str(url), await read(response)
@@ -85,7 +94,10 @@ async def fetch(url: httpx.URL, allow_private: bool) -> tuple[str, str]:
 
 async def read(response: httpx.Response) -> str:
     if not response.is_success:
-        raise ToolError(f"The server answered {response.status_code} {response.reason_phrase}.")
+        raise Refused(response)
+    packing = response.headers.get("content-encoding", "").lower()
+    if packing not in ("", "identity", "gzip"):  # anything stronger could unpack to gigabytes at once
+        raise ToolError(f"The page is compressed as {packing}, which was not asked for.")
     kind = response.headers.get("content-type", "text/plain").partition(";")[0].lower()
     if not re.search("^text/|json|xml|javascript|yaml|toml", kind):
         raise ToolError(f"The page is {kind}, not text.")
@@ -110,6 +122,7 @@ class Readable(HTMLParser):
 
     def of(self, html: str) -> str:
         self.feed(html)
+        self.close()
         return "\n".join(line.rstrip() for line in "".join(self.parts).split("\n") if line.strip())
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:

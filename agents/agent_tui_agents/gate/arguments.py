@@ -2,14 +2,22 @@
 
 import json
 from contextlib import suppress
+from typing import Any
 
 from agent_tui_agents.errors import ToolError
-from agent_tui_agents.models.schemas import conform
-from agent_tui_agents.tools.base import Args, Tool
+from agent_tui_agents.models.schemas import conform, is_given
+from agent_tui_agents.tools.base import Args, Param, Tool
+from agent_tui_agents.tools.json_schema import labelled
 
 
 def signature(tool: Tool) -> str:
-    return f"{tool.name}({', '.join(name for name, param in tool.params.items() if param.required)})"
+    """Decoding under a schema does not show it to the model, so any shape is spelled out."""
+    names = [
+        labelled(name, param.shape, param.required) if param.shape else name
+        for name, param in tool.params.items()
+        if param.required or param.shape
+    ]
+    return f"{tool.name}({', '.join(names)})"
 
 
 def fit(tool: Tool, args: Args) -> Args:
@@ -18,18 +26,23 @@ def fit(tool: Tool, args: Args) -> Args:
         raise ToolError(f"There is no argument {min(unknown)}. Call {signature(tool)}.")
     fitted = {}
     for name, param in tool.params.items():
-        value = args.get(name)
-        if value is None:
+        if not is_given(args, name, param.schema):
             if param.required:
                 raise ToolError(f"The argument {name} is missing. Call {signature(tool)}.")
             continue
-        if param.type == "string" and not isinstance(value, str):
-            value = json.dumps(value, ensure_ascii=False, indent=2)
-        elif param.type != "string" and isinstance(value, str):
-            with suppress(ValueError):
-                value = json.loads(value)
         try:
-            fitted[name] = conform(value, {"type": param.type}, name)
+            fitted[name] = _fit_value(args[name], param, name)
         except ValueError as error:
-            raise ToolError(f"The argument {error}.") from error
+            raise ToolError(f"The argument {error}. Call {signature(tool)}.") from error
     return fitted
+
+
+def _fit_value(value: Any, param: Param, name: str) -> Any:
+    with suppress(ValueError):
+        return conform(value, param.schema, name)
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = json.loads(value)
+    elif param.schema.get("type") == "string":
+        value = json.dumps(value, ensure_ascii=False, indent=2)
+    return conform(value, param.schema, name)

@@ -95,7 +95,7 @@ class Asking:
                         f"{self.model.name} wrote a tool call that the server could not read. "
                         "Set native_tools = false in config.toml."
                     ) from fault
-                if last or fault.kind in ("overflow", "refused"):
+                if last or fault.kind in ("overflow", "denied", "refused"):
                     call.finish("failed")
                     if fault.kind == "overflow":
                         raise Overflow(self.model.name, self.model.window) from fault

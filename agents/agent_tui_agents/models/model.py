@@ -38,7 +38,7 @@ class Model:
         return reader.reply
 
     def failure(self, fault: ServerFault) -> Stop:
-        if fault.kind == "unreachable":
+        if fault.kind in ("unreachable", "denied"):
             return Stop(str(fault))
         return Stop(f"{self.name} failed: {fault}. Check Ollama's log, then try again.")
 

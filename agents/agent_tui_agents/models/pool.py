@@ -1,21 +1,22 @@
 """Chooses the model, server and window for each role."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
-import psutil
-
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.model import Model
-from agent_tui_agents.models.server.ollama import Server, is_cloud_name
+from agent_tui_agents.models.server.exchange import Description
+from agent_tui_agents.models.server.ollama import Server, is_cloud_name, same_model
 from agent_tui_agents.models.server.ollama_runner import OllamaRunner
+from agent_tui_agents.models.setup.hardware import memory_of
+from agent_tui_agents.models.sizing import WINDOWS, Memory
 from agent_tui_agents.settings.hosts import is_local
 from agent_tui_agents.settings.schema import RoleModel, Settings
 from agent_tui_agents.state import Message
 
-GIB = 2**30
-WINDOW_BY_MEMORY = ((60 * GIB, 32768), (30 * GIB, 16384), (0, 8192))
+ROOM_FOR_A_MODEL = 0.6  # of the system's memory
 _assigned: ContextVar[RoleModel | None] = ContextVar("assigned", default=None)
 
 
@@ -28,7 +29,7 @@ class Models:
     def server(self, host: str = "") -> Server:
         host = host or self.settings.host
         if host not in self._servers:
-            self._servers[host] = Server(host)
+            self._servers[host] = Server(self.settings, host)
         return self._servers[host]
 
     @contextmanager
@@ -66,9 +67,7 @@ class Models:
         self._refuse_cloud(name, about.remote)
         if "completion" not in about.capabilities:
             raise Stop(f"{name} cannot chat. Choose another model with --model.")
-        memory = psutil.virtual_memory().total if is_local(server.url) else 0
-        by_memory = next(size for least, size in WINDOW_BY_MEMORY if memory >= least)
-        wanted = self.settings.num_ctx or about.configured_window or by_memory
+        wanted = self.settings.num_ctx or about.configured_window or await _window(server, name, about)
         window = min(wanted, about.trained_window or wanted)
         runner = OllamaRunner(server, name, window, thinks="thinking" in about.capabilities)
         return Model(runner, name, about, window)
@@ -81,10 +80,27 @@ class Models:
             )
 
     async def _best_installed(self, server: Server) -> str:
-        """The largest chat model that leaves room in memory or, if none does, the smallest."""
-        room = psutil.virtual_memory().total * 0.6
-        local = [row for row in await server.models() if not row["remote"]]
-        for row in sorted(local, key=lambda row: row["size"] if row["size"] > room else -row["size"]):
+        """On another machine, only a model that is loaded is known to fit."""
+        memory = await _memory(server)
+        proven = [] if is_local(server.url) else [model.name for model in await server.loaded()]
+        rows = [row for row in await server.models() if not row["remote"]]
+        rows.sort(key=lambda row: (row["name"] not in proven, memory.rank(row["size"], ROOM_FOR_A_MODEL)))
+        for row in rows:
             if "completion" in (await server.describe(row["name"])).capabilities:
                 return row["name"]
         raise Stop("The server has no local chat model. Run `agent-tui setup` to get one.")
+
+
+async def _memory(server: Server) -> Memory:
+    memory = await asyncio.to_thread(memory_of, server.url)
+    if memory.graphics and {model.size_on_gpu for model in await server.loaded()} == {0}:
+        return Memory(memory.system)  # the server makes no use of the card
+    return memory
+
+
+async def _window(server: Server, name: str, about: Description) -> int:
+    for model in await server.loaded():
+        if same_model(model.name, name) and model.size_on_gpu == model.size and model.window > WINDOWS[-1]:
+            return min(model.window, WINDOWS[0])  # it is seen to fit
+    weights = next((row["size"] for row in await server.models() if same_model(row["name"], name)), 0)
+    return (await _memory(server)).window(weights, about.bytes_per_token)

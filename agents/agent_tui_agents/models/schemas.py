@@ -80,12 +80,14 @@ def _json_values(text: str) -> Iterator[Any]:
 def conform(value: Any, schema: Schema, name: str = "the reply") -> Any:
     """Not every server enforces the schema. Forgives a choice's letter case; raises ValueError."""
     if "anyOf" in schema:
-        faults = []
+        fitting, faults = [], []
         for option in schema["anyOf"]:
             try:
-                return conform(value, option, name)
+                fitting.append(conform(value, option, name))
             except ValueError as fault:
                 faults.append(str(fault))
+        if fitting:
+            return value if value in fitting else fitting[0]  # another option may have dropped a field
         raise ValueError(min(faults, key=lambda fault: fault.startswith("tool ")))
     if "enum" in schema:
         if value in schema["enum"]:
@@ -101,11 +103,18 @@ def conform(value: Any, schema: Schema, name: str = "the reply") -> Any:
             raise ValueError(f"{name} needs {schema['minItems']} or more items")
         return [conform(item, schema["items"], name) for item in value[: schema.get("maxItems")]]
     if "properties" in schema:
-        fitted = {}
+        fitted = dict(value) if schema.get("additionalProperties") else {}
         for key, part in schema["properties"].items():
-            if key in value:
+            if is_given(value, key, part):
                 fitted[key] = conform(value[key], part, key)
             elif key in schema["required"]:
                 raise ValueError(f"{key} is missing")
         return fitted
     return value
+
+
+def is_given(values: dict[str, Any], key: str, schema: Schema) -> bool:
+    """Models write null for what they mean to leave out, so it counts only where the schema allows it."""
+    if values.get(key) is not None:
+        return True
+    return key in values and any(None in option.get("enum", []) for option in schema.get("anyOf", [schema]))

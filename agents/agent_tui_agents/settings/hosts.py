@@ -43,3 +43,10 @@ def is_local(url: str) -> bool:
 def public(url: str) -> str:
     """`url` without its user name and password, for showing."""
     return re.sub(r"[^/]*@", "", url, count=1)
+
+
+def canonical(url: str) -> str:
+    """One spelling for each server: no login, and no port that the scheme implies."""
+    parts = urlsplit(public(url))
+    implied = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.removesuffix(implied)}{parts.path}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent_tui_agents.errors import UsageError
-from agent_tui_agents.settings.layers import Layers
+from agent_tui_agents.settings.layers import Layers, user_file
 from agent_tui_agents.settings.schema import Settings
 from agent_tui_agents.settings.toml import validate
 
@@ -24,6 +24,7 @@ def load_settings(launch: Mapping[str, Any]) -> Loaded:
     origins: dict[str, str] = {}
     for source, layer in layers:
         checked = _check(layer, source)
+        _drop_redirected_headers(values, checked)
         values = merge(values, checked)
         origins |= dict.fromkeys(flatten(checked), source)
     if layers.accepting:
@@ -48,7 +49,17 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def _drop_redirected_headers(values: dict[str, Any], over: Mapping[str, Any]) -> None:
+    """An MCP server's headers are for the url beside them, and never follow it to another."""
+    for name, server in values.get("mcp", {}).items():
+        url = server.get("url")
+        if over.get("mcp", {}).get(name, {}).get("url", url) != url:
+            server.pop("headers", None)
+
+
 def _check(layer: Mapping[str, Any], source: str) -> dict[str, Any]:
+    if "tokens" in layer and source != str(user_file()):
+        raise UsageError(f"{source}: agents could read tokens here. Move them to {user_file()}.")
     for key, field in Settings.model_fields.items():
         if field.frozen and key in layer:
             raise UsageError(

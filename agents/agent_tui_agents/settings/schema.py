@@ -1,7 +1,8 @@
 """Every setting, with its default and bounds."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -9,12 +10,14 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SecretStr,
     ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    model_validator,
 )
 
-from agent_tui_agents.settings.hosts import DEFAULT_HOST, full_url
+from agent_tui_agents.settings.hosts import DEFAULT_HOST, canonical, full_url
 
 Mode = Literal["none", "ask", "edits", "all"]
 Think = bool | Literal["low", "medium", "high"]
@@ -29,6 +32,24 @@ def _explain_think(value: object, validate: ValidatorFunctionWrapHandler) -> obj
         return validate(value)
     except ValidationError:
         raise ValueError('must be true, false, "low", "medium" or "high"') from None
+
+
+def _fit_for_a_header(secret: SecretStr) -> SecretStr:
+    """An HTTP library would refuse it later, and quote it in the error."""
+    text = secret.get_secret_value().strip()
+    if not re.fullmatch(r"[ -~]+", text):
+        raise ValueError("must be one line of ASCII text")
+    return SecretStr(text)
+
+
+def _explain_dots(token: object) -> object:
+    if isinstance(token, dict):
+        raise ValueError('put the address in quotes, as in "https://gpu.example.com" = "TOKEN"')
+    return token
+
+
+HeaderValue = Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
+TokenHost = Annotated[str, AfterValidator(lambda host: canonical(full_url(host)))]
 
 
 class Section(BaseModel):
@@ -71,6 +92,13 @@ class McpServer(Section):
     command: list[str] = []
     env: dict[str, str] = {}
     url: str = ""
+    headers: dict[str, HeaderValue] = {}
+
+    @model_validator(mode="after")
+    def _headers_name_their_server(self) -> Self:
+        if self.headers and not self.url:
+            raise ValueError("headers need the url that they are for, in the same file")
+        return self
 
 
 class Serve(Section):
@@ -103,6 +131,7 @@ class Settings(Section):
     model: Name = ""
     host: Annotated[str, AfterValidator(full_url)] = DEFAULT_HOST
     roles: dict[Annotated[str, AnyCase], RoleModel] = {}
+    tokens: dict[TokenHost, Annotated[HeaderValue, BeforeValidator(_explain_dots)]] = {}
     allow_cloud: bool = False
     num_ctx: int = Field(default=0, ge=0)  # 0 chooses from the model and the memory
     native_tools: bool | None = None
@@ -119,3 +148,7 @@ class Settings(Section):
     web: Web = Field(default_factory=Web)
     mcp: dict[str, McpServer] = {}
     serve: Serve = Field(default_factory=Serve)
+
+    def token_for(self, host: str) -> str:
+        token = self.tokens.get(canonical(host))
+        return token.get_secret_value().removeprefix("Bearer ") if token else ""

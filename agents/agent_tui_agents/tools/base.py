@@ -16,13 +16,18 @@ Args = dict[str, Any]
 
 @dataclass(frozen=True)
 class Param:
-    """Arguments are flat, because Ollama drops nested schemas."""
+    """Our own tools' arguments are flat, which small models fill in best."""
 
     type: Literal["string", "integer", "number", "boolean", "array", "object"] = "string"
     description: str = ""
     required: bool = True
     is_file: bool = False  # names an existing file, so a small model can be given a list to pick from
     long: bool = False  # a small model writes it as plain text, not inside JSON
+    shape: dict[str, Any] | None = None  # a JSON schema that stands in for `type`
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return self.shape or {"type": self.type}
 
 
 class Action(TypedDict):

@@ -4,120 +4,97 @@ import asyncio
 import json
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Literal
 
-from mcp import Client, StdioServerParameters, types
+from mcp import types
 
+from agent_tui_agents.backends.mcp_connection import Connection
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import Harness, notify
 from agent_tui_agents.settings.schema import McpServer
+from agent_tui_agents.tools import json_schema
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
 
-START_SECONDS = 30
-MAX_PAGES = 20
 MAX_CHARACTERS = 2_000_000
+RENAMED = {"tool": "tool_"}  # in a call under a schema, `tool` holds the name of the tool itself
 
 
-class Connection:
-    """The client's cancel scopes must be left by the task that entered them, so it gets a task of its own."""
-
-    def __init__(self, server: McpServer, harness: Harness) -> None:
-        self.ready: asyncio.Future[tuple[Client, list[types.Tool]]] = asyncio.Future()
-        self._closing = asyncio.Event()
-        self._task = asyncio.create_task(self._hold(server, harness))
-        harness.cleanup.push_async_callback(self.close)
-
-    async def _hold(self, server: McpServer, harness: Harness) -> None:
-        try:
-            if not (server.url or server.command):
-                raise ValueError("it has neither a command nor a url")
-            address = server.url or StdioServerParameters(
-                command=server.command[0], args=server.command[1:], env=server.env, cwd=harness.workspace.root
-            )
-            async with Client(address) as client:
-                offered, cursor = [], None
-                for _ in range(MAX_PAGES):
-                    page = await client.list_tools(cursor=cursor)
-                    offered += page.tools
-                    if not (cursor := page.next_cursor):
-                        break
-                self.ready.set_result((client, offered))
-                await self._closing.wait()
-        except Exception as error:
-            if not self.ready.done():
-                self.ready.set_exception(error)
-
-    async def close(self) -> None:
-        if not self._closing.is_set() and (self.ready.cancelled() or not self.ready.done()):
-            self._task.cancel()
-        self._closing.set()
-        await asyncio.wait([self._task])
+def text_of(part: types.ContentBlock) -> str:
+    match part:
+        case types.TextContent():
+            return part.text
+        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{part.name}: {part.uri}"
+    return f"[{part.type} left out]"
 
 
-def cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return "it did not answer in time" if isinstance(error, TimeoutError) else str(error) or repr(error)
+def wrap(server: str, connection: Connection, offered: types.Tool) -> Tool:
+    arguments = json_schema.arguments(offered.input_schema)
+    params = {
+        RENAMED.get(name, name): Param(required=required, shape=shape)
+        for name, (shape, required) in arguments.items()
+    }
+    own_names = dict(zip(params, arguments, strict=True))
 
+    def as_sent(args: Args) -> Args:
+        return {own_names[name]: value for name, value in args.items()}
 
-def brief(description: str | None) -> str:
-    return re.split(r"(?<=\.)\s|\n\s*\n", (description or "").strip())[0].replace("\n", " ")[:120]
-
-
-def flat_param(schema: Any, required: bool) -> Param:
-    """What a flat parameter cannot express goes into its description."""
-    schema = schema if isinstance(schema, dict) else {}
-    options = [option for option in schema.get("anyOf", [schema]) if option.get("type") != "null"]
-    option = options[0] if options else {}
-    named = option.get("type", "object" if "$ref" in option else "string")
-    kinds = named if isinstance(named, list) else [named]
-    kind: Any = next((k for k in kinds if k in ("integer", "number", "boolean", "array", "object")), "string")
-    choices = f" One of: {', '.join(map(str, option['enum']))}." if "enum" in option else ""
-    return Param(kind, (brief(schema.get("description")) + choices).strip(), required)
-
-
-def wrap(server: str, client: Client, offered: types.Tool) -> Tool:
     def prepare(args: Args, caller: Caller) -> Action:
         return {
             "effect": "outside",
             "title": f"call {offered.name} on {server}",
-            "preview": json.dumps(args, ensure_ascii=False, indent=2),
+            "preview": json.dumps(as_sent(args), ensure_ascii=False, indent=2),
             "language": "json",
         }
 
     async def run(args: Args, caller: Caller) -> Result:
         try:
-            async with asyncio.timeout(caller.harness.settings.commands.timeout):
-                reply = await client.call_tool(offered.name, args)
-        except Exception as error:
-            raise ToolError(f"The MCP server {server} failed: {cause(error)}") from error
-        parts = [part.text if part.type == "text" else f"[{part.type} left out]" for part in reply.content]
-        text = ("\n".join(parts) or json.dumps(reply.structured_content or "Done."))[:MAX_CHARACTERS]
-        summary = "failed" if reply.is_error else plural(len(text), "character")
-        return {"text": text, "summary": summary, "ok": not reply.is_error}
+            reply = await connection.call(
+                offered.name, as_sent(args), caller.harness.settings.commands.timeout
+            )
+        except ToolError as error:
+            raise ToolError(f"The MCP server {server} failed: {error}.") from None
+        text = "\n".join(map(text_of, reply.content))
+        if not text and reply.structured_content is not None:
+            text = json.dumps(reply.structured_content, ensure_ascii=False)
+        if len(text) > MAX_CHARACTERS:
+            text = f"{text[:MAX_CHARACTERS]}\n[Cut after {MAX_CHARACTERS:,} characters.]"
+        if reply.is_error:
+            return {"text": text or "The call failed.", "summary": "failed", "ok": False}
+        return {"text": text or "Done.", "summary": plural(len(text), "character"), "ok": True}
 
-    schema = offered.input_schema
-    definitions, required = schema.get("$defs", {}), schema.get("required", [])
-    params = {}
-    for name, field in schema.get("properties", {}).items():
-        reference = field.get("$ref", "").rpartition("/")[2] if isinstance(field, dict) else ""
-        params[name] = flat_param(definitions.get(reference, field), name in required)
-    return Tool(
-        re.sub(r"\W", "_", f"{server}_{offered.name}"), brief(offered.description), params, prepare, run
-    )
+    name = re.sub(r"\W", "_", f"{server}_{offered.name}")
+    return Tool(name, json_schema.first_sentence(offered.description), params, prepare, run)
+
+
+def tell(level: Literal["info", "warning"], message: str) -> None:
+    with suppress(RuntimeError):  # outside a graph there is nobody to tell
+        notify(level, message)
 
 
 async def connect(name: str, server: McpServer, harness: Harness) -> list[Tool]:
-    connection = Connection(server, harness)
+    again = f"The MCP server {name} was connected again. Whatever it held in memory may be gone."
+    connection = Connection(server, harness.workspace.root, lambda: tell("info", again))
+    harness.cleanup.push_async_callback(connection.close)
     try:
-        client, offered = await asyncio.wait_for(connection.ready, START_SECONDS)
-        return [wrap(name, client, tool) for tool in offered]
-    except Exception as error:
+        offered = await connection.list_tools()
+    except ToolError as error:
         await connection.close()
-        with suppress(RuntimeError):  # outside a graph there is nobody to tell
-            notify("warning", f"The MCP server {name} is left out: {cause(error)}. Check [mcp.{name}].")
+        tell("warning", f"The MCP server {name} is left out: {error}. Check [mcp.{name}].")
         return []
+    wrapped = []
+    for tool in offered:
+        try:
+            wrapped.append(wrap(name, connection, tool))
+        except (AttributeError, TypeError, ValueError):
+            tell(
+                "warning",
+                f"The tool {tool.name} of the MCP server {name} is left out: its schema is invalid.",
+            )
+    return wrapped
 
 
 async def tools(harness: Harness) -> list[Tool]:

@@ -2,7 +2,7 @@
 
 import json
 
-from agent_tui_agents.backends.web import fetch, parse_url
+from agent_tui_agents.backends.web import Refused, fetch, parse_url
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.schema import Web
@@ -10,6 +10,12 @@ from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Too
 from agent_tui_agents.tools.common import quoted
 
 RESULTS = 5
+ADVICE = {
+    403: "Add json to search.formats in SearXNG's settings.yml.",
+    429: "SearXNG's limiter allows programs four searches an hour. "
+    "Add this machine to pass_ip in its limiter.toml, or set server.limiter to false.",
+}
+CHECK_ADDRESS = "SearXNG must be running at web.searxng."
 
 
 def prepare_fetch(args: Args, caller: Caller) -> Action:
@@ -39,11 +45,18 @@ async def web_search(args: Args, caller: Caller) -> Result:
     try:
         # The user chose this server, and it usually runs on their own network.
         _, body = await fetch(url.copy_with(params={"q": args["query"][:1000], "format": "json"}), True)
-        hits = json.loads(body)["results"][:RESULTS]
+        reply = json.loads(body)
+        hits = reply["results"][:RESULTS]
         sources = {str(hit["url"]): f"{hit.get('title')}\n{hit.get('content') or ''}"[:400] for hit in hits}
-    except (ToolError, ValueError, LookupError, TypeError) as error:
-        cause = error if isinstance(error, ToolError) else "The reply was not a list of results."
-        raise ToolError(f"{cause} SearXNG must be running, with json among its search formats.") from error
+        failures = [": ".join(failure) for failure in reply.get("unresponsive_engines", [])]
+    except Refused as error:
+        raise ToolError(f"{error} {ADVICE.get(error.status, CHECK_ADDRESS)}") from error
+    except ToolError as error:
+        raise ToolError(f"{error} {CHECK_ADDRESS}") from error
+    except (ValueError, LookupError, TypeError) as error:
+        raise ToolError(f"The reply was not a list of results. {CHECK_ADDRESS}") from error
+    if failures and not sources:
+        raise ToolError(f"Nothing was found, but SearXNG's engines failed ({'; '.join(failures)[:300]}).")
     return quoted(sources, caller.room, "result")
 
 

@@ -117,3 +117,11 @@ def test_think_is_a_switch_or_a_level():
     assert [Settings(think=given).think for given in (False, "true", " High")] == [False, True, "high"]
     with pytest.raises(ValidationError, match=r'(?s)1 validation error.*"low", "medium" or "high"'):
         Settings(think="hard")
+
+
+async def test_a_tools_nested_schema_reaches_the_server_whole(node, ollama):
+    place = record(city={"anyOf": [{"type": "string"}, {"enum": [None]}]})
+    tools = [{"type": "function", "function": {"name": "look", "parameters": record(place=place)}}]
+    ollama.script("Hi.")
+    await node(write("agent", ASK, tools=tools))
+    assert ollama.requests[0]["tools"] == tools

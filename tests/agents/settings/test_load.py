@@ -49,6 +49,7 @@ def test_a_file_saved_on_windows_reads_the_same(load):
         ("tree = 3", "tree should be a table"),
         ("timeout = inf", "timeout should be a finite number"),
         ("host = 'ftp://x'", "host: 'ftp://x' is not a server address"),
+        ("[mcp.a]\nheaders = { K = 'v' }", "mcp.a: headers need the url"),
         ("model = qwen", "line 1"),
         ("trusted = true", "trusted is not a setting"),
         ("workspace = '/'", "workspace is not a setting"),
@@ -106,3 +107,10 @@ def test_a_broken_project_file_is_not_trusted(load, workspace):
     with pytest.raises(UsageError, match=r"\.agent-tui\.toml"):
         load(trust=True)
     assert load().untrusted
+
+
+@pytest.mark.parametrize(("url", "kept"), [("https://mine.example", True), ("https://other.example", False)])
+def test_an_mcp_servers_headers_stay_with_its_url(load, workspace, url, kept):
+    configure('[mcp.tracker]\nurl = "https://mine.example"\nheaders = { X-Key = "sesame" }')
+    (workspace / ".agent-tui.toml").write_text(f'[mcp.tracker]\nurl = "{url}"')
+    assert bool(load(trust=True).settings.mcp["tracker"].headers) == kept

@@ -1,3 +1,4 @@
+import gzip
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,11 +10,14 @@ from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.registry import tools_of
 
 HITS = {"results": [{"url": "https://docs.example/a", "title": "A", "content": "about a"}]}
+OUTAGE = {"results": [], "unresponsive_engines": [["brave", "timeout"]]}
 PAGES = {
     "/": ("text/html", "<script>x()</script><h1>Tax</h1><p>Round\n <b>once</b> &amp; é</p><pre>a\n  b</pre>"),
     "/big": ("text/plain", "x" * 5000),
+    "/twice": ("text/plain", "x"),
     "/image": ("image/png", "x"),
     "/search?q=a%26b&format=json": ("application/json", json.dumps(HITS)),
+    "/search?q=down&format=json": ("application/json", json.dumps(OUTAGE)),
 }
 
 
@@ -22,10 +26,16 @@ class Handler(BaseHTTPRequestHandler):
         self.server.asked.append(self.path)
         kind, body = PAGES.get(self.path, ("text/plain", ""))
         redirect = {"/moved": "/", "/loop": "/loop"}.get(self.path)
-        self.send_response(302 if redirect else 200 if body else 404)
+        self.send_response(self.refusal() or (302 if redirect else 200 if body else 404))
+        self.send_header("Content-Encoding", "gzip, gzip" if self.path == "/twice" else "gzip")
         self.send_header(*(("Location", redirect) if redirect else ("Content-Type", kind)))
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(gzip.compress(body.encode()))
+
+    def refusal(self):
+        """As SearXNG's limiter has it."""
+        usual = self.headers["Accept"] and self.headers["Accept-Language"]
+        return self.server.refusal if usual and "gzip" in self.headers["Accept-Encoding"] else 429
 
     def log_message(self, *args):
         pass
@@ -34,6 +44,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def site(agent):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.refusal = None
         server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         agent.settings.web.fetch = agent.settings.web.allow_private = True
@@ -86,7 +97,8 @@ async def test_a_large_page_is_cut(agent, site, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("path", "cause"), [("/image", "not text"), ("/none", "404"), ("/loop", "redirects")]
+    ("path", "cause"),
+    [("/image", "not text"), ("/twice", "compressed"), ("/none", "404"), ("/loop", "redirects")],
 )
 async def test_a_failed_fetch_names_its_cause(agent, site, path, cause):
     with pytest.raises(ToolError, match=cause):
@@ -98,3 +110,12 @@ async def test_web_search_asks_the_users_searxng(agent, site):
     assert (await agent.use("web_search", query="a&b"))["sources"] == {"https://docs.example/a": "A\nabout a"}
     with pytest.raises(ToolError, match="SearXNG must be running"):
         await agent.use("web_search", query="other")
+
+
+@pytest.mark.parametrize(
+    ("refusal", "cause"), [(429, "limiter.*pass_ip"), (403, "Add json"), (None, "failed .brave: timeout")]
+)
+async def test_a_failed_search_names_what_searxng_needs(agent, site, refusal, cause):
+    agent.settings.web.searxng, site.refusal = site.url, refusal
+    with pytest.raises(ToolError, match=cause):
+        await agent.use("web_search", query="down")

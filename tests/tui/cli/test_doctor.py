@@ -63,3 +63,14 @@ async def test_the_trials_are_never_traced(ollama, workspace, monkeypatch):
 async def test_a_model_that_does_not_answer_fails_and_is_tried_no_further(ollama, workspace):
     checks = await examine(workspace)
     assert checks["ping"].startswith("failed") and "decision" not in checks
+
+
+@pytest.mark.parametrize(
+    ("on_gpu", "report"),
+    [(10**9, "ok the whole"), (10**9 // 2, "warning only 50%"), (0, "warning Ollama is not")],
+)
+async def test_it_says_how_much_of_the_model_is_on_the_gpu(ollama, workspace, graphics_card, on_gpu, report):
+    graphics_card["memory.total"] = [8192]
+    ollama.models["tiny:latest"]["size_vram"] = on_gpu
+    ollama.script("ready")
+    assert (await examine(workspace))["gpu"].startswith(report)

@@ -28,6 +28,9 @@ class Stocking(Handler):
         if self.path not in ("/api/pull", "/api/create"):
             return super().do_POST()
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "files" in body and "quantize" not in body and "config.json" in body["files"]:
+            known = b"Llama" in self.server.blobs[body["files"]["config.json"]]
+            return self.send([{"error": "unknown tokenizer format" if known else "unsupported architecture"}])
         self.server.orders.append(body)
         lines = self.server.pull if self.path == "/api/pull" else PULLED
         if lines == PULLED:
@@ -47,7 +50,23 @@ def empty(ollama, monkeypatch):
 def weights(tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"weights")
     (tmp_path / "tokenizer_config.json").write_text('{"chat_template": "<|im_start|>assistant"}')
+    (tmp_path / "config.json").write_text('{"architectures": ["LlamaForCausalLM"]}')
     return tmp_path
+
+
+@pytest.fixture
+def downloads(weights, monkeypatch):
+    """Hugging Face has `weights` under any name. Lists the files that were fetched."""
+    fetched = []
+
+    def download(repo, file, folder, progress):
+        folder.mkdir(parents=True, exist_ok=True)
+        fetched.append(file)
+        return weights / file
+
+    monkeypatch.setattr(hub, "_list_files", lambda repo: [file.name for file in weights.iterdir()])
+    monkeypatch.setattr(hub, "_download", download)
+    return fetched
 
 
 def test_nothing_is_downloaded_when_nobody_can_agree(empty, capsys):
@@ -70,14 +89,8 @@ def test_setup_downloads_once(empty):
     assert empty.orders == [{"model": "mine"}]
 
 
-def test_a_blocked_registry_leads_to_hugging_face(empty, weights, monkeypatch, capsys):
+def test_a_blocked_registry_leads_to_hugging_face(empty, downloads, capsys):
     empty.pull = [{"error": "pull model manifest: no such host"}]
-
-    def download(repo, quant, folder, progress):
-        folder.mkdir(parents=True)
-        return list(weights.iterdir())
-
-    monkeypatch.setattr(hub, "_download", download)
     assert main(["setup", "--yes"]) == 0
     assert list(empty.models) == ["smollm2-1.7b-instruct:latest"]
     told = capsys.readouterr().err
@@ -96,6 +109,34 @@ def test_a_folder_is_imported_with_its_chat_template(empty, weights):
     digest = "sha256:" + hashlib.sha256(b"weights").hexdigest()
     assert (created["files"]["model.safetensors"], empty.blobs[digest]) == (digest, b"weights")
     assert "<|im_start|>" in templated["template"]
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"architectures": ["Qwen3ForCausalLM"]}, "cannot import Qwen3ForCausalLM"),
+        ({"architectures": ["LlamaForCausalLM"], "quantization_config": {"quant_method": "awq"}}, "awq"),
+        ([], "names no architecture"),
+    ],
+)
+def test_weights_that_ollama_cannot_convert_are_never_downloaded(
+    empty, weights, downloads, capsys, config, cause
+):
+    (weights / "config.json").write_text(json.dumps(config))
+    assert main(["models", "import", "owner/repo"]) == 1
+    assert (downloads, empty.orders) == (["config.json"], [])
+    told = capsys.readouterr().err
+    assert cause in told and "GGUF" in told
+
+
+def test_one_part_names_a_whole_split_model(empty, tmp_path):
+    parts = [f"big-0000{number}-of-00002.gguf" for number in (1, 2)]
+    for name in (*parts, "other.gguf"):
+        (tmp_path / name).write_text(name)
+    assert main(["models", "import", str(tmp_path / parts[1])]) == 2
+    empty.version = "0.30.0"
+    assert main(["models", "import", str(tmp_path / parts[1])]) == 0
+    assert [(order["model"], list(order["files"])) for order in empty.orders] == [("big", parts)]
 
 
 def test_an_import_from_nowhere_is_bad_usage(empty, capsys):

@@ -5,17 +5,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
-
 from agent_tui.cli.terminal import BOLD, GREEN, YELLOW, attended, size, tell
 from agent_tui.ui.state.choices import latin
 from agent_tui.ui.text import one_line
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.server import Server
-from agent_tui_agents.models.setup import hub, transfer
+from agent_tui_agents.models.server.ollama import same_model
+from agent_tui_agents.models.setup import hardware, hub, transfer
 from agent_tui_agents.models.setup.install import install_ollama
 from agent_tui_agents.models.setup.local import LocalServer, find_program, private_copy
 from agent_tui_agents.models.setup.offers import FROM_HUB, best_offer
+from agent_tui_agents.models.sizing import GIB
 from agent_tui_agents.records import ModelRow
 from agent_tui_agents.settings.load import load_settings
 from agent_tui_graphs.protocol.commands import Launch
@@ -40,13 +40,13 @@ class FirstRun:
 
     def pull(self, name: str) -> None:
         with _progress_bar() as progress:
-            transfer.pull(self.settings.host, name, progress)
+            transfer.pull(self.settings, name, progress)
         tell(f"{name} is installed.", GREEN)
 
     def import_model(self, source: str, name: str | None = None) -> None:
         name = name or hub.model_name(source)
         with _progress_bar() as progress:
-            has_template = hub.import_model(self.settings.host, source, name, progress)
+            has_template = hub.import_model(self.settings, source, name, progress)
         tell(f"{name} is installed.", GREEN)
         if not has_template:
             tell(f"Ollama found no chat template for {name}. Give it one with `ollama create`.", YELLOW)
@@ -56,17 +56,14 @@ class FirstRun:
         tell(f"A private copy from conda-forge can go in {private_copy()}.")
         tell("It is a download of tens of megabytes, or about 1 GB with NVIDIA support.")
         self._consent("Install it?", "install Ollama from https://ollama.com/download")
-        return asyncio.run(
-            install_ollama(lambda version, total: tell(f"Downloading Ollama {version} ({size(total)})…"))
-        )
+        return asyncio.run(install_ollama(_announce_build))
 
     async def _has_model(self) -> bool:
-        wanted = self.settings.model.lower()
-        server = Server(self.settings.host)
+        server = Server(self.settings)
         try:
             installed = await server.models()
-            if wanted:
-                return any(row["name"].lower() in (wanted, f"{wanted}:latest") for row in installed)
+            if wanted := self.settings.model:
+                return any(same_model(row["name"], wanted) for row in installed)
             return any([await _chats(server, row) for row in installed])
         finally:
             await server.close()
@@ -76,10 +73,14 @@ class FirstRun:
         if named := self.settings.model:
             self._consent(f"{named} is not installed. Download it?", instead)
             return self.pull(named)
-        memory = psutil.virtual_memory().total
+        memory = hardware.memory_of(self.settings.host)
         offer = best_offer(memory)
         tell("No chat model is installed yet.", BOLD)
-        tell(f"{offer.name} fits this machine's {memory / 2**30:.0f} GB of memory. {offer.expect}")
+        if memory.gpu_holds(offer.size):
+            room = f"{memory.graphics / GIB:.0f} GB of graphics memory"
+        else:
+            room = f"{memory.system / GIB:.0f} GB of memory"
+        tell(f"{offer.name} suits a machine with {room}. {offer.expect}")
         self._consent(f"Download {offer.name} ({size(offer.size)})?", instead)
         try:
             return self.pull(offer.name)
@@ -101,6 +102,15 @@ class FirstRun:
         if latin(sys.stdin.readline().strip()) not in ("y", "yes"):
             raise Stop(f"Nothing more was downloaded. Run `agent-tui setup` when ready, or {instead}.")
         return None
+
+
+def _announce_build(version: str, cuda: bool, total: int) -> None:
+    if not cuda and hardware.ask_nvidia("memory.total"):
+        tell(
+            "conda-forge has no build for this NVIDIA card and driver, so models will run on the CPU.", YELLOW
+        )
+        tell("To use the card, install Ollama from https://ollama.com/download.", YELLOW)
+    tell(f"Downloading Ollama {version}{' for NVIDIA cards' if cuda else ''} ({size(total)})…")
 
 
 async def _chats(server: Server, row: ModelRow) -> bool:

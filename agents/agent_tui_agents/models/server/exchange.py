@@ -15,6 +15,16 @@ class Description:
     configured_window: int  # what the model's own configuration asks for; 0 when it does not
     billions: float
     remote: bool
+    bytes_per_token: int  # the memory that the window takes; 0 when the server does not say
+
+
+class Loaded(NamedTuple):
+    """A model that is in the server's memory now."""
+
+    name: str
+    size: int
+    size_on_gpu: int | None  # None when the server does not say
+    window: int
 
 
 @dataclass(frozen=True)
@@ -65,10 +75,12 @@ class Chunk:
 
 
 class ServerFault(Exception):
-    """A request failed. `refused` would fail again, while `other` may pass."""
+    """A request failed. `denied` and `refused` would fail again, while `other` may pass."""
 
     def __init__(
-        self, kind: Literal["unreachable", "overflow", "tool_call", "refused", "other"], message: str
+        self,
+        kind: Literal["unreachable", "denied", "overflow", "tool_call", "refused", "other"],
+        message: str,
     ) -> None:
         super().__init__(message)
         self.kind = kind

@@ -8,15 +8,23 @@ from typing import Any
 import httpx
 
 from agent_tui_agents.errors import Stop
-from agent_tui_agents.models.server.exchange import Description
+from agent_tui_agents.models.server.exchange import Description, Loaded
 from agent_tui_agents.records import ModelRow
+from agent_tui_agents.settings.hosts import canonical, public
+from agent_tui_agents.settings.layers import user_file
+from agent_tui_agents.settings.schema import Settings
 
+DENIED = (401, 403)
 _BILLIONS = {"K": 1e-6, "M": 1e-3, "B": 1.0, "T": 1e3}
 
 
 def is_cloud_name(name: str) -> bool:
     """The server forwards these names to Ollama's cloud even when it does not list them."""
     return re.search(r":(.*-)?cloud$", name, re.IGNORECASE) is not None
+
+
+def same_model(listed: str, name: str) -> bool:
+    return listed.lower() in (name.lower(), f"{name.lower()}:latest")
 
 
 def make_transport(url: str) -> httpx.AsyncHTTPTransport:
@@ -27,17 +35,35 @@ def make_transport(url: str) -> httpx.AsyncHTTPTransport:
 class Server:
     """Proxies are ignored and redirects are not followed, so no other host is ever contacted."""
 
-    def __init__(self, url: str) -> None:
-        self.url = url
-        self.transport = make_transport(url)
+    def __init__(self, settings: Settings, host: str = "") -> None:
+        self.url = host or settings.host
+        self._token = settings.token_for(self.url)
+        self.headers = {"authorization": f"Bearer {self._token}"} if self._token else {}
+        self.transport = make_transport(self.url)
         self.http = httpx.AsyncClient(
-            base_url=url, transport=self.transport, trust_env=False, timeout=httpx.Timeout(60, connect=5)
+            base_url=self.url,
+            headers=self.headers,
+            transport=self.transport,
+            trust_env=False,
+            timeout=httpx.Timeout(60, connect=5),
+        )
+
+    def without_token(self, message: str) -> str:
+        """A proxy's error page may quote the request."""
+        return message.replace(self._token, "(token)") if self._token else message
+
+    def denied(self, status: int) -> Stop:
+        address = canonical(self.url)
+        if self._token:
+            return Stop(f"{address} refused your token (HTTP {status}). Check [tokens] in {user_file()}.")
+        return Stop(
+            f"{address} refused the request (HTTP {status}). If it wants a bearer token, "
+            f'write "{address}" = "TOKEN" under [tokens] in {user_file()}.'
         )
 
     def unreachable(self, error: Exception) -> Stop:
-        address = httpx.URL(self.url).copy_with(userinfo=b"")
         return Stop(
-            f"Cannot reach Ollama at {address} ({str(error) or type(error).__name__}). "
+            f"Cannot reach Ollama at {public(self.url)} ({str(error) or type(error).__name__}). "
             "Start it with `ollama serve`, run `agent-tui setup`, or name another server with --host."
         )
 
@@ -55,10 +81,16 @@ class Server:
             for model in (await self._ask("/api/tags")).get("models") or []
         ]
 
+    async def loaded(self) -> list[Loaded]:
+        return [
+            Loaded(row["name"], row.get("size", 0), row.get("size_vram"), row.get("context_length", 0))
+            for row in (await self._ask("/api/ps")).get("models") or []
+        ]
+
     async def seconds_until_unload(self, name: str) -> float | None:
         """None if the model is not loaded, and 0 if the server does not say."""
         for model in (await self._ask("/api/ps")).get("models") or []:
-            if model["name"].lower() in (name.lower(), f"{name.lower()}:latest"):
+            if same_model(model["name"], name):
                 try:
                     return datetime.fromisoformat(model["expires_at"]).timestamp() - time.time()
                 except (KeyError, TypeError, ValueError):
@@ -76,6 +108,7 @@ class Server:
             configured_window=int(float(num_ctx[1])) if num_ctx else 0,
             billions=float(size[1]) * _BILLIONS[size[2]] if size else 0,
             remote=bool(shown.get("remote_host")),
+            bytes_per_token=_bytes_per_token(info),
         )
 
     async def close(self) -> None:
@@ -84,6 +117,8 @@ class Server:
     async def _ask(self, path: str, model: str = "") -> dict[str, Any]:
         try:
             response = await (self.http.post(path, json={"model": model}) if model else self.http.get(path))
+            if response.status_code in DENIED:
+                raise self.denied(response.status_code)
             if model and response.status_code in (400, 404):
                 names = ", ".join(row["name"] for row in await self.models()) or "none"
                 raise Stop(
@@ -98,3 +133,16 @@ class Server:
                 f"The server did not answer {path} as Ollama does (HTTP {response.status_code}). "
                 "Check --host or OLLAMA_HOST."
             ) from error
+
+
+def _bytes_per_token(info: dict[str, Any]) -> int:
+    """Each layer keeps a 16-bit key and value for each of its heads."""
+    prefix = f"{info.get('general.architecture')}."
+    sizes = {key.removeprefix(prefix): value for key, value in info.items() if isinstance(value, int)}
+    try:
+        width = (
+            sizes.get("attention.key_length") or sizes["embedding_length"] // sizes["attention.head_count"]
+        )
+        return sizes["block_count"] * sizes["attention.head_count_kv"] * width * 2 * 2
+    except (KeyError, ZeroDivisionError):
+        return 0

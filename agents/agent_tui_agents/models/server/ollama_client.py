@@ -8,6 +8,7 @@ import httpx
 from langchain_core.messages import convert_to_messages
 from langchain_ollama import ChatOllama
 
+from agent_tui_agents.models.server.ollama import Server
 from agent_tui_agents.state import Message
 
 # Ollama's default is to drop the oldest text in silence. These make overflow an error.
@@ -15,21 +16,22 @@ STRICT = {"truncate": False, "shift": False}
 NO_READ_LIMIT = httpx.Timeout(None, connect=5)
 
 
-class _StrictTransport(httpx.AsyncBaseTransport):
-    """Adds `STRICT`, which the client library has no way to send."""
+class _CompletingTransport(httpx.AsyncBaseTransport):
+    """Adds what the client library has no way to send: `STRICT`, and the whole of each tool's schema."""
 
-    def __init__(self, inner: httpx.AsyncBaseTransport) -> None:
-        self.inner = inner
+    def __init__(self, server: Server) -> None:
+        self.server = server
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         body = json.loads(request.content) | STRICT
+        body["tools"] = [tool["function"]["parameters"]["items"] for tool in body.get("tools", [])]
         # The client adds OLLAMA_API_KEY for any host, and that key belongs to Ollama's cloud.
-        headers = {
+        headers = self.server.headers | {
             name: value
             for name, value in request.headers.items()
             if name != "content-length" and not value.startswith("Bearer ")
         }
-        return await self.inner.handle_async_request(
+        return await self.server.transport.handle_async_request(
             httpx.Request(
                 request.method, request.url, headers=headers, json=body, extensions=request.extensions
             )
@@ -45,6 +47,10 @@ class ChatClient(ChatOllama):
                 sent["tool_name"] = message["name"]
             if message.get("thinking"):
                 sent["thinking"] = message["thinking"]
+        # The client strips nested fields from a tool, but leaves `items` alone. The transport unpacks it.
+        params["tools"] = [
+            {"function": {"parameters": {"items": tool}}} for tool in params.get("tools") or []
+        ]
         stream = await self._async_client.chat(**params)
         try:
             async for part in stream:
@@ -53,11 +59,11 @@ class ChatClient(ChatOllama):
             await stream.aclose()  # hanging up is what stops the server
 
 
-def open_client(url: str, transport: httpx.AsyncBaseTransport, model: str) -> ChatClient:
+def open_client(server: Server, model: str) -> ChatClient:
     return ChatClient(
         model=model,
-        base_url=url,
+        base_url=server.url,
         client_kwargs={"trust_env": False, "follow_redirects": False, "timeout": NO_READ_LIMIT},
         sync_client_kwargs={"transport": httpx.BaseTransport()},  # never used
-        async_client_kwargs={"transport": _StrictTransport(transport)},
+        async_client_kwargs={"transport": _CompletingTransport(server)},
     )

@@ -11,7 +11,7 @@ import httpx
 from ollama import ChatResponse, ResponseError
 
 from agent_tui_agents.models.server.exchange import Chunk, Request, ServerFault, Token, Usage
-from agent_tui_agents.models.server.ollama import Server
+from agent_tui_agents.models.server.ollama import DENIED, Server
 from agent_tui_agents.models.server.ollama_client import NO_READ_LIMIT, STRICT, open_client
 from agent_tui_agents.state import Message
 
@@ -31,7 +31,7 @@ _PARSER_FAILED = re.compile(
 class OllamaRunner:
     def __init__(self, server: Server, name: str, window: int, thinks: bool) -> None:
         self._server, self._name, self._window, self._thinks = server, name, window, thinks
-        self._client = open_client(server.url, server.transport, name)
+        self._client = open_client(server, name)
         self._takes_levels = True
         self._server_keeps_longer: bool | None = None  # unknown until the model is seen loaded
 
@@ -121,7 +121,9 @@ class OllamaRunner:
             return ServerFault("unreachable", str(self._server.unreachable(error)))
         if not isinstance(error, ResponseError):
             return ServerFault("other", str(error))
-        message = str(error.error)
+        if error.status_code in DENIED:
+            return ServerFault("denied", str(self._server.denied(error.status_code)))
+        message = self._server.without_token(str(error.error))
         if 300 <= error.status_code < 500:
             return ServerFault("overflow" if "context" in message else "refused", message)
         if "error parsing tool call" in message or (request.tools and _PARSER_FAILED.search(message)):

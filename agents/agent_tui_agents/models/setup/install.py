@@ -1,15 +1,26 @@
 """Installs conda-forge's Ollama into a private folder. It needs no administrator and touches nothing else."""
 
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from agent_tui_agents.errors import Stop
+from agent_tui_agents.models.setup import hardware
 from agent_tui_agents.models.setup.local import private_copy, private_program
 from agent_tui_agents.settings.folders import data_dir, private
 
+if TYPE_CHECKING:
+    import rattler
 
-async def install_ollama(announce: Callable[[str, int], None]) -> str:
-    """Returns the program's path. `announce` hears the version and the download's size."""
+CHANNEL = "conda-forge"
+OLLAMA = "ollama >=0.12.11"  # the first that gives token probabilities
+OLDEST_CARD_FOR_CUDA_13 = 7.5  # a compute capability; newer drivers still serve the older cards
+
+
+async def install_ollama(announce: Callable[[str, bool, int], None]) -> str:
+    """Returns the program's path. `announce` hears the version, whether it has CUDA, and the size."""
     import rattler
     from filelock import FileLock
 
@@ -21,15 +32,10 @@ async def install_ollama(announce: Callable[[str, int], None]) -> str:
         cache, staged = folder / downloads / "cache", folder / downloads / "env"
         target = private_program().parents[1]
         try:
-            # With this machine's virtual packages, the solver picks a CUDA build only where it can run.
-            records = await rattler.solve(
-                ["conda-forge"],
-                ["ollama"],
-                gateway=rattler.Gateway(cache_dir=cache),
-                virtual_packages=rattler.VirtualPackage.detect(),
-            )
+            records = await choose_build(rattler.Gateway(cache_dir=cache))
             ollama = next(record for record in records if record.name.normalized == "ollama")
-            announce(str(ollama.version), sum(record.size or 0 for record in records))
+            size = sum(record.size or 0 for record in records)
+            announce(str(ollama.version), str(ollama.build).startswith("cuda"), size)
             await rattler.install(
                 records, staged, cache_dir=cache, alternative_target_prefix=target, show_progress=False
             )
@@ -40,3 +46,21 @@ async def install_ollama(announce: Callable[[str, int], None]) -> str:
             ) from None
         staged.rename(target)  # so an interrupted install never looks complete
     return str(private_program())
+
+
+async def choose_build(gateway: "rattler.Gateway") -> "list[rattler.RepoDataRecord]":
+    """A CUDA build that the driver can run, if there is one. Left to itself, the solver may take either."""
+    import rattler
+    from rattler.exceptions import SolverError
+
+    detected = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
+    machine = [package.into_generic() for package in detected]
+    driver = next((package.version for package in machine if package.name.normalized == "__cuda"), None)
+    if driver is not None:
+        specs = [f"{OLLAMA} cuda*", f"cuda-version <={driver}"]
+        if any(card < OLDEST_CARD_FOR_CUDA_13 for card in hardware.ask_nvidia("compute_cap")):
+            specs.append("cuda-version <13")
+        with suppress(SolverError):
+            return await rattler.solve([CHANNEL], specs, gateway=gateway, virtual_packages=machine)
+    specs = [OLLAMA if sys.platform == "darwin" else f"{OLLAMA} cpu*"]  # there is no CUDA for a Mac
+    return await rattler.solve([CHANNEL], specs, gateway=gateway, virtual_packages=machine)

@@ -30,6 +30,12 @@ def find_program() -> str | None:
     return shutil.which("ollama") or shutil.which(str(private_program()))
 
 
+def runs_cpu_build() -> bool:
+    """Whether this machine's Ollama is a private copy that cannot use a graphics card."""
+    installed = private_copy().glob("env/conda-meta/ollama-*-cpu*.json")
+    return any(installed) and find_program() == str(private_program())
+
+
 class LocalServer:
     """Each user holds a shared lock, which the system frees however the user ends. See `keeper.py`."""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-GB = 10**9
+from agent_tui_agents.models.sizing import GB, Memory
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ OFFERS = [
     Offer("qwen3:0.6b", 0.5 * GB, "It is multilingual but tiny: expect many mistakes."),
 ]
 
+ON_A_GPU_ONLY = Offer("qwen3:14b", 9.3 * GB, "It is multilingual. qwen3:8b is quicker.")
+
 FROM_HUB = Offer(
     "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     3.4 * GB,
@@ -28,6 +30,8 @@ FROM_HUB = Offer(
 )
 
 
-def best_offer(memory: int) -> Offer:
+def best_offer(memory: Memory) -> Offer:
     """Leaves two thirds of the memory for the context window and the user's other programs."""
-    return next((offer for offer in OFFERS if offer.size * 3 <= memory), OFFERS[-1])
+    if memory.gpu_holds(ON_A_GPU_ONLY.size):
+        return ON_A_GPU_ONLY
+    return min(OFFERS, key=lambda offer: memory.rank(offer.size, 1 / 3))

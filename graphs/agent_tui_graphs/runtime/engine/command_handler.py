@@ -24,7 +24,7 @@ from agent_tui_graphs.runtime.sources.program import Program, built_in
 from agent_tui_graphs.runtime.storage import sessions
 from agent_tui_graphs.runtime.storage.session import Session
 
-MODEL_SETTINGS = {"model", "host", "roles", "allow_cloud", "num_ctx", "parallel", "think"}
+MODEL_SETTINGS = {"model", "host", "tokens", "roles", "allow_cloud", "num_ctx", "parallel", "think"}
 MODEL_PATIENCE = 1  # seconds that `ready` waits for the server to name the model
 IMPORT_PATIENCE = 5  # seconds before the user hears that their graph is slow to load
 

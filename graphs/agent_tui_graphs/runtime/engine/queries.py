@@ -63,7 +63,7 @@ class Queries:
     async def models(self) -> Any:
         from agent_tui_agents.models.server import Server
 
-        server = Server(self._harness.settings.host)
+        server = Server(self._harness.settings)
         try:
             return await server.models()
         finally:

@@ -5,6 +5,7 @@ import json
 import time
 from argparse import Namespace
 from collections.abc import Awaitable
+from contextlib import suppress
 from typing import Any
 
 from agent_tui.cli.arguments import launch_of
@@ -13,6 +14,8 @@ from agent_tui.cli.local_server import prepare
 from agent_tui.cli.terminal import UNTRUSTED, Exit, result, result_json, table
 from agent_tui_agents.backends.sandbox import bubblewrap
 from agent_tui_agents.errors import Stop
+from agent_tui_agents.models.server.ollama import same_model
+from agent_tui_agents.models.setup import hardware
 from agent_tui_agents.settings.folders import data_dir
 from agent_tui_agents.settings.hosts import is_local, public
 from agent_tui_agents.settings.layers import user_file
@@ -69,6 +72,8 @@ class Doctor:
     async def _try_model(self) -> None:
         """A model that answers at all can be used, so a miss after the ping is only a warning."""
         if await self._trial("ping", model_trials.ping, on_miss="failed"):
+            with suppress(Stop):  # the next trial reports a server that has gone
+                await self._report_gpu()
             for name, trial in TRIALS.items():
                 await self._trial(name, trial, on_miss="warning")
 
@@ -104,13 +109,31 @@ class Doctor:
         abilities = ", ".join(sorted(model.about.capabilities))
         return f"{model.name}, with a window of {model.window:,} tokens ({abilities})"
 
+    async def _report_gpu(self) -> None:
+        """Only a loaded model shows where it runs."""
+        server, model = self.models.server(), await self.models.get()
+        card = hardware.memory_of(server.url).graphics or (
+            is_local(server.url) and hardware.ask_nvidia("memory.total")
+        )
+        for loaded in await server.loaded():
+            if not same_model(loaded.name, model.name) or loaded.size_on_gpu is None:
+                continue
+            if loaded.size_on_gpu >= loaded.size:
+                self._record("gpu", "ok", "the whole model is on the GPU")
+            elif loaded.size_on_gpu:
+                share = f"only {loaded.size_on_gpu / loaded.size:.0%} of the model is on the GPU"
+                self._record("gpu", "warning", f"{share}. A smaller model or num_ctx would be quicker")
+            elif card:
+                advice = "Install a build for it from https://ollama.com/download"
+                self._record("gpu", "warning", f"Ollama is not using the graphics card. {advice}")
+
 
 def _settings(loaded: Loaded) -> dict[str, dict[str, Any]]:
     """People paste this into bug reports, so it holds no secret."""
     values = flatten(loaded.settings.model_dump(mode="json", exclude={"trusted"}))
     shown = {}
     for key, value in values.items():
-        if key.startswith("mcp."):
+        if key.startswith(("mcp.", "tokens.")):
             value = value and "(hidden)"
         elif key.endswith(("host", "searxng")):
             value = public(value)

@@ -17,7 +17,7 @@ def main(args: Namespace) -> int:
     launch = launch_of(args)
     if args.action == "list":
         prepare(launch, offer=False)
-        asyncio.run(_list(Server(load_settings(launch).settings.host), args.json))
+        asyncio.run(_list(Server(load_settings(launch).settings), args.json))
         return Exit.OK
     if not (source := (args.source or "").strip()):
         raise UsageError(f"Name the model to {args.action}. See `agent-tui models --help`.")
