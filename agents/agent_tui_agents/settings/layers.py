@@ -30,6 +30,7 @@ class Layers:
         self.accepting = bool(self.project.files and launch.get("trust"))
         self.trusted = self.accepting or self.project.is_trusted()
         self._flags: Mapping[str, Any] = launch.get("flags", {})
+        self._source: str = launch.get("source", "command line")  # of the flags
 
     def __iter__(self) -> Iterator[Layer]:
         if (path := user_file()).exists():
@@ -40,7 +41,7 @@ class Layers:
         for variable, key in VARIABLES.items():
             if key not in self._flags and (value := os.environ.get(variable, "").strip()):
                 yield variable, {key: value}
-        yield "command line", self._flags
+        yield self._source, self._flags
 
     def top_level(self) -> dict[str, Any]:
         return {key: value for _, layer in self for key, value in layer.items()}

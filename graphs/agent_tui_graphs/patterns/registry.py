@@ -29,13 +29,15 @@ BUILT_IN = Path(teams.__file__).with_name("builtin")
 DEEPEST = 5
 
 
-def find(name: str, settings: Settings) -> Builder | None:
+def find(name: str, settings: Settings) -> Builder:
     """`team/member` runs that member alone."""
-    name = name.strip().lower()
-    builder = _build(name, settings, ())
-    if builder is None and name in _files_in(settings.workspace / PROJECT_FOLDER / "teams"):
-        raise UsageError(f"The team {name} comes from this folder. Read its file, then pass --trust.")
-    return builder
+    key = name.strip().lower()
+    if builder := _build(key, settings, ()):
+        return builder
+    if key in _files_in(settings.workspace / PROJECT_FOLDER / "teams"):
+        raise UsageError(f"The team {key} comes from this folder. Read its file, then pass --trust.")
+    known = ", ".join(info["name"] for info in catalogue(settings))
+    raise UsageError(f"No graph is called {name!r}. Choose from {known}, or give your own as file.py:object.")
 
 
 def catalogue(settings: Settings) -> list[GraphInfo]:

@@ -88,12 +88,7 @@ def built_in(settings: Settings) -> Program:
     from agent_tui_graphs.patterns import registry
 
     name = settings.graph.strip()
-    if (builder := registry.find(name, settings)) is None:
-        known = ", ".join(info["name"] for info in registry.catalogue(settings))
-        raise UsageError(
-            f"No graph is called {name!r}. Choose from {known}, or give your own as file.py:object."
-        )
-    return Program(name.lower(), builder.compile())
+    return Program(name.lower(), registry.find(name, settings).compile())
 
 
 def housekeeping(beside: Program) -> Program:
