@@ -10,9 +10,12 @@ from uuid import uuid4
 
 
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
-    """An existing file keeps its owner and, unless `mode` is given, its permissions."""
+    """An existing file keeps its owner, its hard links and, unless `mode` is given, its permissions."""
     path.parent.mkdir(parents=True, exist_ok=True)
     old = path.stat() if path.exists() else None
+    if old and old.st_nlink > 1 and os.access(path, os.W_OK) and not path.is_symlink():
+        _write_in_place(path, data, mode)
+        return
     draft = path.with_name(f".{uuid4().hex[:12]}.tmp")
     try:
         with draft.open("xb") as file:
@@ -28,6 +31,23 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _write_in_place(path: Path, data: bytes, mode: int | None) -> None:
+    """Replacing a hard-linked file would part it from its other names."""
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:  # it grows first, so that a full disk finds the old text whole
+            file.write(data[size:])
+    except OSError:
+        os.truncate(path, size)
+        raise
+    with path.open("r+b") as file:
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
+    if mode is not None and stat.S_IMODE(mode) != stat.S_IMODE(path.stat().st_mode):
+        path.chmod(stat.S_IMODE(mode))
 
 
 def stamp(status: os.stat_result) -> str:

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from agent_tui_agents.backends.disk import stamp, transaction
 from agent_tui_agents.backends.listing import SETTLE_NS
-from agent_tui_agents.backends.text import Document
+from agent_tui_agents.backends.text import MAX_CONVERTED_BYTES, file_bytes, is_converted, scanned_text
 from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.context.wording import closest_lines
 from agent_tui_agents.errors import ToolError
 
 MAX_BYTES = 1_000_000
+READING = 2  # goes up when the same bytes come to give another text, so that each file is read again
 PASSAGE_LINES = 20
 SHORTLIST = 10  # passages looked at for each one returned
 ROWS_PER_FILE = 2**20  # a passage's row is its file's ID times this, plus its first line
@@ -104,11 +105,16 @@ def reranked(query: str, rows: list[tuple[str, int]], files: dict[str, list[str]
     return sorted(rows, key=lambda row: -fused[row])
 
 
+def largest(path: str) -> int:
+    """The size up to which a file is read without being named."""
+    return MAX_CONVERTED_BYTES if is_converted(path) else MAX_BYTES
+
+
 def lines_of(workspace: Workspace, path: str) -> list[str]:
     place = workspace.root / path
     with suppress(OSError, ToolError):
         if not place.is_symlink():
-            return Document.read(place).text.split("\n")
+            return scanned_text(path, file_bytes(place, path, largest(path))).split("\n")[:ROWS_PER_FILE]
     return []
 
 
@@ -120,10 +126,10 @@ def refresh(database: sqlite3.Connection, workspace: Workspace, show: Callable[[
             status = os.lstat(top + path)
         except OSError:
             continue
-        if known.get(path) == stamp(status):
+        if known.get(path) == (mark := f"{READING} {stamp(status)}"):
             del known[path]
-        elif status.st_size <= MAX_BYTES and not path.endswith(LOCK_FILES):
-            fresh.append((path, stamp(status) if status.st_ctime_ns < settled else ""))
+        elif status.st_size <= largest(path) and not path.endswith(LOCK_FILES):
+            fresh.append((path, mark if status.st_ctime_ns < settled else ""))
     if len(fresh) > 2000:
         show(f"Indexing {len(fresh):,} files. Later searches will be quick.\n")
     for path in known:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable
 from difflib import SequenceMatcher
 
-from agent_tui_agents.backends.text import plain_line_ends
+from agent_tui_agents.backends.encoding import plain_line_ends
 from agent_tui_agents.errors import ToolError
 
 SHOWN_LINES = 12
@@ -22,6 +22,8 @@ def replace_once(text: str, old: str, new: str, parses: Callable[[str], bool]) -
         return new
     if not text.strip():
         raise ToolError("The file is empty. Use write_file.")
+    if old not in text and (decomposed := unicodedata.normalize("NFD", old)) in text:
+        old = decomposed
     first = text.find(old)
     if first >= 0:
         if (second := text.find(old, first + 1)) >= 0:

@@ -97,7 +97,7 @@ class Outline:
         """A link may lead to a secret."""
         place = self.workspace.root / path
         with suppress(OSError):
-            return not place.is_symlink() and (is_table(path) or place.stat().st_size <= index.MAX_BYTES)
+            return not place.is_symlink() and (is_table(path) or place.stat().st_size <= index.largest(path))
         return False
 
     def defining(self, name: str) -> list[Place]:

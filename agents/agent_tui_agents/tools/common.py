@@ -3,13 +3,14 @@
 import asyncio
 import os
 import re
+import unicodedata
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent_tui_agents.backends.encoding import plain_line_ends
 from agent_tui_agents.backends.scratch import is_scratch, scratch_key
-from agent_tui_agents.backends.text import Document
-from agent_tui_agents.backends.workspace import fold
+from agent_tui_agents.backends.text import Document, require_text_name
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Result
@@ -64,7 +65,7 @@ class Target:
         if not self.exists():
             raise self.missing()
         if not self.path:
-            return Document(self.name, scratch_files(self.caller)[self.name].encode(errors="replace"))
+            return scratch_document(self.name, scratch_files(self.caller)[self.name])
         if self.path.is_dir():
             raise ToolError(f"{self.name} is a folder. Use ls to see its files.")
         return Document.read(self.path, self.name)
@@ -78,6 +79,11 @@ def scratch_files(caller: Caller) -> dict[str, str]:
     return dict(caller.state.get("scratch", {}))
 
 
+def scratch_document(name: str, text: str) -> Document:
+    """Plain text, whatever its name."""
+    return Document(name, text.encode(errors="replace"), plain_line_ends(text))
+
+
 def locate(path: str, caller: Caller, write: bool = False) -> Target:
     """Forgives spaces and quotes around a path, and accents composed another way."""
     if is_scratch(path.strip()):
@@ -87,10 +93,19 @@ def locate(path: str, caller: Caller, write: bool = False) -> Target:
         path = re.sub(r"""^(["'`])(.*)\1$""", r"\2", path.strip())
     real = workspace.resolve(path, write)
     if not path.isascii() and not os.path.lexists(real):
-        name = workspace.relative(real)
-        twins = (file for file in workspace.files() if len(file) != len(name) and fold(file) == fold(name))
-        real = workspace.resolve(next(twins, path), write)
+        real = workspace.resolve(as_stored(real), write)
+    if write:
+        require_text_name(workspace.relative(real))
     return Target(workspace.relative(real), real, caller)
+
+
+def as_stored(path: Path) -> Path:
+    """The path with each name's accents composed as they are on the disk."""
+    if os.path.lexists(path):
+        return path
+    folder, wanted = as_stored(path.parent), unicodedata.normalize("NFC", path.name)
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return folder / next((name for name in names if unicodedata.normalize("NFC", name) == wanted), path.name)
 
 
 def reading(title: str) -> Callable[[Args, Caller], Action]:

@@ -15,7 +15,7 @@ from agent_tui_agents.backends.text import MAX_BYTES, Document
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
-from agent_tui_agents.tools.common import PARTLY, Target, locate, threaded
+from agent_tui_agents.tools.common import PARTLY, Target, locate, scratch_document, threaded
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ def change(target: Target, before: Document | None, text: str) -> Change:
         raise ToolError(f"{target.name} is read-only. Tell the user.")
     if target.path and (blocker := next(filter(os.path.isfile, target.path.parents), None)):
         raise ToolError(f"{blocker.name} is a file, so it cannot hold other files. Choose another path.")
-    return Change(target, before, Document(target.name, before.rewritten(text) if before else text.encode()))
+    if not target.path:
+        return Change(target, before, scratch_document(target.name, text))
+    return Change(target, before, before.edited(text) if before else Document.new(target.name, text))
 
 
 def plan_write(args: Args, caller: Caller) -> list[Change]:

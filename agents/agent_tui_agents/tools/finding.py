@@ -2,15 +2,15 @@
 
 import asyncio
 import json
+import os
 import re
 import sys
 from pathlib import Path
 
-from agent_tui_agents.backends import index, scanner
+from agent_tui_agents.backends import index
 from agent_tui_agents.backends.listing import MAX_FILES
 from agent_tui_agents.backends.patterns import PathPattern
 from agent_tui_agents.backends.scratch import is_scratch
-from agent_tui_agents.backends.text import MAX_BYTES
 from agent_tui_agents.backends.workspace import fold
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
@@ -21,6 +21,12 @@ GREP_SECONDS = 15
 MAX_PATTERN = 1000
 PASSAGES = 4
 PASSAGE_LENGTH = 600
+SCAN = "import sys; sys.path[:] = sys.argv[1:]; from agent_tui_agents.backends.scanner import main; main()"
+SKIPPED = {
+    "too_large": "Too large to search",
+    "unreadable": "No text could be read in",
+    "no_time": "There was no time left to search",
+}
 
 
 def alternatives(pattern: str) -> list[str]:
@@ -80,8 +86,9 @@ def scope(path: str, caller: Caller) -> dict[str, object]:
 
 async def scan(job: dict[str, object], root: Path) -> bytes:
     pipe = asyncio.subprocess.PIPE
+    libraries = filter(os.path.isabs, sys.path)  # a relative entry would mean the workspace
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-I", "-S", "-Wignore", scanner.__file__, stdin=pipe, stdout=pipe, cwd=root
+        sys.executable, "-I", "-S", "-Wignore", "-c", SCAN, *libraries, stdin=pipe, stdout=pipe, cwd=root
     )
     try:
         output, _ = await process.communicate(json.dumps(job).encode())
@@ -99,7 +106,7 @@ async def grep(args: Args, caller: Caller) -> Result:
     if not pattern or "\n" in pattern or len(pattern) > MAX_PATTERN:
         raise ToolError("Give a word or one short line to look for.")
     job = await asyncio.to_thread(scope, args.get("path", "."), caller)
-    job |= {"pattern": pattern, "seconds": GREP_SECONDS, "max_bytes": MAX_BYTES}
+    job |= {"pattern": pattern, "seconds": GREP_SECONDS}
     found = json.loads(await scan(job, caller.harness.workspace.root))
     matches = [(f"{path}:{number}", line) for path, number, line in found["matches"]]
     summary = "over " * found["more"] + plural(len(matches), "match")
@@ -109,8 +116,10 @@ async def grep(args: Args, caller: Caller) -> Result:
         shown.append(f"[{summary} in all. Use a narrower pattern or path.]")
     if not matches:
         shown.append("No matches. Try one shorter word, or search.")
-    if found["too_large"]:
-        shown.append(f"[Skipped {plural(len(found['too_large']), 'file')} over {MAX_BYTES // 10**6} MB.]")
+    for reason, paths in found["skipped"].items():
+        if paths:
+            others = f" and {plural(len(paths) - 1, 'other file')}" if len(paths) > 1 else ""
+            shown.append(f"[{SKIPPED[reason]}: {paths[0]}{others}.]")
     if isinstance(job["paths"], list) and len(job["paths"]) >= MAX_FILES * 0.99:
         shown.append(f"[Only about {MAX_FILES:,} files were searched.]")
     return {"text": "\n".join(shown), "summary": summary, "sources": sources}

@@ -103,9 +103,10 @@ def read_file(args: Args, caller: Caller) -> Result:
         parts.append("\n".join([f"{name}, {summaries[-1]}:", body, *notes]))
         sources[f"{name}:{start + 1}"] = body
         room -= len(parts[-1]) + 2
+    summary = summaries[0] if len(summaries) == 1 else plural(len(summaries), "definition")
     return {
         "text": "\n\n".join(parts),
-        "summary": summaries[0] if len(summaries) == 1 else plural(len(summaries), "definition"),
+        "summary": summary if document.encoding == "utf-8" else f"{summary}, {document.encoding}",
         "seen": {name: target.seen_after(document, shown)},
         "sources": sources,
     }

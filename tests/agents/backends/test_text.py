@@ -21,14 +21,33 @@ def replace_once(text, old, new):
 
 @given(st.lists(st.sampled_from([b"a", b"\r", b"\n", b"\xe9", b"\xef\xbb\xbf", "한".encode(), b"\f"])))
 def test_unchanged_text_gives_back_the_same_bytes(pieces):
-    document = Document("a", b"".join(pieces))
+    document = Document.of("a", b"".join(pieces))
     assert document.rewritten(document.text) == document.data
 
 
-@given(texts, texts, st.sampled_from(["\n", "\r\n", "\r"]))
-def test_a_rewrite_reads_back_as_written_with_the_files_line_ends(old, new, ending):
-    data = Document("a", f"\ufeffx\n{old}".replace("\n", ending).encode()).rewritten(f"x\n{new}")
-    assert data == f"\ufeffx\n{new}".replace("\n", ending).encode()
+@given(
+    texts, texts, st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["utf-8", "utf-16-le", "utf-16-be"])
+)
+def test_a_rewrite_reads_back_as_written_with_the_files_line_ends(old, new, ending, encoding):
+    data = Document.of("a", f"\ufeffx\n{old}".replace("\n", ending).encode(encoding)).rewritten(f"x\n{new}")
+    assert data == f"\ufeffx\n{new}".replace("\n", ending).encode(encoding)
+
+
+def test_a_line_that_is_not_edited_keeps_its_own_spelling_in_shift_jis():
+    name = b"\xfb\xfc" + "橋さんの会議は三時に始まります。\n".encode("cp932")  # Python writes 髙 as EE E0
+    document = Document.of("a", name + b"1\n")
+    assert document.rewritten(document.text.replace("1", "2")) == name + b"2\n"
+
+
+@pytest.mark.parametrize("data", [b"\xef\xbb\xbf1 \xed\x95", "1 a".encode("utf-16") + b"b"])
+def test_damaged_bytes_are_never_written_back_as_question_marks(data):
+    document = Document.of("a", data)
+    with pytest.raises(ToolError, match="damaged"):
+        document.rewritten(document.text.replace("1", "2"))
+
+
+def test_an_edit_finds_text_whose_accents_are_stored_apart():
+    assert replace_once("a cafe\u0301 here", "caf\u00e9", "bar") == "a bar here"
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="applies the diff with git")

@@ -16,11 +16,13 @@ async def test_a_multi_line_edit_keeps_every_other_byte(agent, workspace, saved)
     assert (workspace / "f").stat().st_mode & 0o777 == 0o750
 
 
-@pytest.mark.parametrize(("old", "new"), [("caf", "tea"), ("b", "é")])
-async def test_an_edit_that_would_mix_encodings_is_refused(agent, workspace, old, new):
-    write_files(workspace, {"f": b"caf\xe9\nb\n"})
-    with pytest.raises(ToolError, match="not UTF-8"):
-        await agent.use("edit_file", path="f", old=old, new=new)
+@pytest.mark.parametrize("new", ["", "a much longer line"])
+async def test_an_edit_keeps_a_hard_link(agent, workspace, new):
+    write_files(workspace, {"f": "old\nend\n"})
+    (workspace / "twin").hardlink_to(workspace / "f")
+    await agent.use("edit_file", path="f", old="old", new=new)
+    assert (workspace / "twin").samefile(workspace / "f")
+    assert (workspace / "twin").read_text() == f"{new}\nend\n"
 
 
 async def test_the_preview_shows_the_diff_and_changes_nothing(agent, workspace):

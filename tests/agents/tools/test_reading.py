@@ -39,7 +39,7 @@ async def test_one_huge_line_is_cut(agent, workspace):
         ("Cart.py", "Did you mean src/cart.py"),
         ("src/crat.py", "Did you mean src/cart.py"),
         ("src", "is a folder"),
-        ("wide.txt", "UTF-16"),
+        ("program", "is binary"),
         ("huge", "over 10 MB"),
         ("pipe", "not a regular file"),
         ("../x", "outside the workspace"),
@@ -47,7 +47,7 @@ async def test_one_huge_line_is_cut(agent, workspace):
     ],
 )
 async def test_a_failed_read_says_what_to_do(agent, workspace, path, advice):
-    write_files(workspace, {"src/cart.py": "", "wide.txt": "a".encode("utf-16"), "huge": ""})
+    write_files(workspace, {"src/cart.py": "", "program": bytes(range(256)), "huge": ""})
     os.truncate(workspace / "huge", 10**7 + 1)
     os.mkfifo(workspace / "pipe")
     with pytest.raises(ToolError, match=advice):

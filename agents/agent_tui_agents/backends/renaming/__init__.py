@@ -5,9 +5,10 @@ It knows syntax and scopes, not types. Where only a type would tell two uses apa
 
 from collections.abc import Iterator, Sequence
 
+from agent_tui_agents.backends.documents import is_document
 from agent_tui_agents.backends.renaming.choice import Renaming
 from agent_tui_agents.backends.renaming.uses import Spellings
-from agent_tui_agents.backends.text import Document
+from agent_tui_agents.backends.text import MAX_BYTES, file_bytes, scanned_text
 from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.errors import ToolError
 
@@ -34,8 +35,8 @@ def _texts_with(name: str, workspace: Workspace, within: Sequence[str]) -> Itera
         if tops and not any(map(file.is_relative_to, tops)):
             continue
         try:
-            document = Document.read(file)
-            if name.encode() in document.data and workspace.resolve(path, write=True) == file:
-                yield path, document.text
+            text = "" if is_document(path) else scanned_text(path, file_bytes(file, path, MAX_BYTES))
+            if name in text and workspace.resolve(path, write=True) == file:
+                yield path, text
         except (ToolError, OSError):
             continue  # binary, huge, protected or gone

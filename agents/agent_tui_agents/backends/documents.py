@@ -1,0 +1,85 @@
+"""The text of PDF and Word files. Each library loads when it is first needed."""
+
+import io
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import lru_cache
+from typing import Any
+
+from agent_tui_agents.backends.encoding import plain_line_ends
+from agent_tui_agents.errors import ToolError
+
+MOST_PAGES = 2000
+MOST_UNPACKED_BYTES = 100_000_000  # a Word file is a zip, so a small one can hold a great deal
+_PDFIUM = threading.Lock()  # it is not safe for threads
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_WORD_PARTS = ("/footnotes", "/endnotes", "/header", "/footer")
+# A text box is stored twice, the second time as a fallback for old programs.
+_SHOWN_RUNS = ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name()='Fallback'])]"
+
+
+def is_document(path: str) -> bool:
+    return path.lower().endswith((".pdf", ".docx"))
+
+
+@lru_cache(maxsize=16)  # each step of a job reads its files afresh
+def document_text(name: str, data: bytes) -> str:
+    read = _pdf_text if name.lower().endswith(".pdf") else _word_text
+    return plain_line_ends(read(name, data))
+
+
+def _pdf_text(name: str, data: bytes) -> str:
+    import pypdfium2
+
+    try:
+        with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
+            if len(pdf) > MOST_PAGES:
+                raise ToolError(f"{name} has over {MOST_PAGES:,} pages. Split it.")
+            pages = []
+            for page in pdf:
+                with closing(page):
+                    pages.append(page.get_textpage().get_text_bounded().strip())
+    except pypdfium2.PdfiumError as error:
+        raise ToolError(f"{name} is damaged or has a password. Save a plain copy. ({error})") from error
+    if not any(pages):
+        raise ToolError(f"{name} holds no text, and is probably a scan. Run OCR on it first.")
+    text = "\n\n".join(
+        f"[Page {number}]\n{page or '[No text. It may be a scan.]'}" for number, page in enumerate(pages, 1)
+    )
+    return text.replace("\x02", "") + "\n"  # PDFium's mark for a word that was split at a line's end
+
+
+def _word_text(name: str, data: bytes) -> str:
+    """The body, then notes, headers and footers, with tracked changes accepted."""
+    from zipfile import ZipFile
+
+    import docx
+    from docx.oxml.parser import parse_xml
+
+    try:
+        if sum(part.file_size for part in ZipFile(io.BytesIO(data)).infolist()) > MOST_UNPACKED_BYTES:
+            raise ToolError(f"{name} unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB. Split it.")
+        document = docx.Document(io.BytesIO(data))
+        links = [link for link in document.part.rels.values() if link.reltype.endswith(_WORD_PARTS)]
+        parts = [document.element, *(parse_xml(link.target_part.blob) for link in links)]
+    except ToolError:
+        raise
+    except Exception as error:  # a damaged file fails wherever the zip, XML or Word layer meets the damage
+        raise ToolError(f"{name} is damaged or has a password. Save a plain copy from Word.") from error
+    return "\n\n".join(block for block in _blocks(parts) if block.strip()) + "\n"
+
+
+def _blocks(elements: Iterable[Any]) -> Iterator[str]:
+    """Paragraphs, and tables with a line for each row. The library's own lists leave out insertions."""
+    for element in elements:
+        if element.tag == f"{_WORD}p":
+            yield "".join(run.text for run in element.xpath(_SHOWN_RUNS))
+        elif element.tag == f"{_WORD}tr":
+            yield " | ".join(
+                " ".join(_blocks(cell)) for cell in element.iterchildren(f"{_WORD}tc", f"{_WORD}sdt")
+            )
+        elif element.tag == f"{_WORD}tbl":
+            yield "\n".join(_blocks(element))
+        else:
+            yield from _blocks(element)

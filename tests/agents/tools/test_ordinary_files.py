@@ -1,0 +1,115 @@
+"""Files as Windows, Word, Jupyter and macOS save them, through every tool."""
+
+import unicodedata
+
+import pytest
+
+from agent_tui_agents.errors import ToolError
+from agent_tui_agents.tools import finding
+from support.documents import docx, notebook, paragraph, pdf
+from support.files import read_tree, write_files
+
+KOREAN = ("회의는 세 시에 시작합니다.\r\n예산은 그대로입니다.\r\n", "예산", "일정")
+SAVED = [
+    ("cp949", *KOREAN),
+    ("utf-16", *KOREAN),
+    ("cp932", "会議は三時に始まります。\r\n予算はそのままです。\r\n", "予算", "予定"),
+    ("cp1252", "It’s £5 in all.\r\nThe café is shut.\r\n", "café", "crêperie"),
+]
+DOCUMENTS = {
+    "a.pdf": pdf("First page", "The budget is 500"),
+    "a.docx": docx(paragraph("첫 문단"), paragraph("The budget is 500")),
+    "a.ipynb": notebook("# The budget is 500"),
+}
+
+
+@pytest.mark.parametrize(("encoding", "text", "word", "other"), SAVED)
+async def test_text_is_read_found_and_edited_in_its_own_encoding(
+    agent, workspace, encoding, text, word, other
+):
+    write_files(workspace, {"notes.txt": text.encode(encoding)})
+    line = text.splitlines()[1]
+    assert text.replace("\r", "").strip() in await agent.text("read_file", path="notes.txt")
+    assert await agent.text("grep", pattern=word) == f"notes.txt:2: {line}"
+    assert line in await agent.text("search", query=word)
+    await agent.use("edit_file", path="notes.txt", old=word, new=other)
+    assert read_tree(workspace) == {"notes.txt": text.replace(word, other).encode(encoding)}
+
+
+async def test_a_long_file_in_utf_16_is_not_taken_for_binary(agent, workspace):
+    write_files(workspace, {"log.txt": ("all is well\r\n" * 9000 + "오류\r\n").encode("utf-16")})
+    assert await agent.text("grep", pattern="오류") == "log.txt:9001: 오류"
+
+
+async def test_text_that_the_encoding_cannot_hold_is_refused_before_the_approval(agent, workspace):
+    write_files(workspace, saved := {"notes.txt": KOREAN[0].encode("cp949")})
+    with pytest.raises(ToolError, match="cp949, which cannot hold '🙂'"):
+        await agent.preview("edit_file", path="notes.txt", old="예산", new="예산 🙂")
+    assert read_tree(workspace) == saved
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+async def test_a_document_is_read_and_found_as_its_text(agent, workspace, name):
+    write_files(workspace, {name: DOCUMENTS[name]})
+    for tool, args in {"read_file": "path", "grep": "pattern", "search": "query"}.items():
+        text = await agent.text(tool, **{args: name if tool == "read_file" else "budget"})
+        assert "The budget is 500" in text and "iVBOR" not in text
+
+
+async def test_a_word_file_shows_its_tables_by_row_and_its_tracked_changes_as_accepted(agent, workspace):
+    cells = "".join(f"<w:tc>{paragraph(text)}</w:tc>" for text in ("Tea", "5"))
+    changed = "<w:del><w:r><w:delText>May</w:delText></w:r></w:del><w:ins><w:r><w:t>June</w:t></w:r></w:ins>"
+    write_files(
+        workspace,
+        {"a.docx": docx(f"<w:p>{changed}</w:p>", f"<w:tbl><w:tr>{cells}</w:tr></w:tbl>", footer="Draft")},
+    )
+    assert (await agent.text("read_file", path="a.docx")).endswith(":\nJune\n\nTea | 5\n\nDraft")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.pdf", pdf(""), "a scan"),
+        ("a.pdf", b"%PDF-1.4 cut short", "damaged"),
+        ("a.docx", DOCUMENTS["a.docx"][:99], "damaged"),
+        ("a.ipynb", b'{"cells": [1]}', "not a valid notebook"),
+    ],
+)
+async def test_a_document_with_no_text_to_give_is_explained(agent, workspace, name, data, cause):
+    write_files(workspace, {name: data})
+    with pytest.raises(ToolError, match=cause):
+        await agent.use("read_file", path=name)
+    assert f"No text could be read in: {name}" in await agent.text("grep", pattern="budget")
+
+
+async def test_grep_names_the_documents_that_it_had_no_time_for(agent, workspace, monkeypatch):
+    write_files(workspace, {**DOCUMENTS, "z.py": "budget = 1"})
+    monkeypatch.setattr(finding, "GREP_SECONDS", 0)
+    text = await agent.text("grep", pattern="budget")
+    assert "z.py:1" in text and "no time left to search: a.docx and 1 other file" in text
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.docx", "new.docx", "a.ipynb", "new.ipynb"])
+async def test_plain_text_never_takes_the_place_of_a_document(agent, workspace, name):
+    write_files(workspace, DOCUMENTS)
+    if name in DOCUMENTS:
+        await agent.use("read_file", path=name)
+    with pytest.raises(ToolError, match=r"not a text file|notebook"):
+        await agent.use("write_file", path=name, content="The budget is 600\n")
+    assert read_tree(workspace) == DOCUMENTS
+
+
+async def test_a_notebooks_cell_is_edited_and_all_else_stays(agent, workspace):
+    write_files(workspace, {"a.ipynb": notebook("x = 1\nplot(x)")})
+    with pytest.raises(ToolError, match="only the text inside a cell"):
+        await agent.use("edit_file", path="a.ipynb", old="done", new="failed")
+    assert "syntax" not in await agent.text("edit_file", path="a.ipynb", old="x = 1", new='x = "a"\ny = 2')
+    assert read_tree(workspace) == {"a.ipynb": notebook('x = "a"\ny = 2\nplot(x)')}
+
+
+async def test_a_decomposed_name_is_reached_even_where_git_ignores_it(agent, workspace):
+    folder, name = (unicodedata.normalize("NFD", text) for text in ("자료", "회의 기록.txt"))
+    write_files(workspace, {".gitignore": f"{folder}/\n", f"{folder}/{name}": "budget"})
+    assert "budget" in await agent.text("read_file", path="자료/회의 기록.txt")
+    await agent.use("write_file", path="자료/new.txt", content="x")
+    assert (workspace / folder / "new.txt").exists()
