@@ -3,15 +3,20 @@
 import mimetypes
 import os
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import PurePath
 from typing import NamedTuple
 
 from agent_tui_agents.backends.definitions import is_code
+from agent_tui_agents.backends.text import NEVER_TEXT
 from agent_tui_agents.backends.workspace import Workspace, fold
 from agent_tui_agents.context import syntax
+from agent_tui_agents.errors import ToolError
 
 OTHER_ENDINGS = (".md", ".rst", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".log", ".env", ".sql", ".rb")
+ENDINGS = {*OTHER_ENDINGS, *NEVER_TEXT, ".ipynb", *mimetypes.types_map}
 _NAME_GOES_ON = re.compile(r"[A-Za-z0-9_(]|[./-][A-Za-z0-9]")
 _NAME_BEGAN = re.compile(r"[\w/-]$|\w\.$")
 
@@ -23,12 +28,12 @@ class Mentions(NamedTuple):
 
 def mentions(text: str, workspace: Workspace) -> Mentions:
     """A file counts even if git ignores it, its name has a space, or its accents are composed another way."""
-    tree = workspace.tree()
+    tree, text = workspace.tree(), unicodedata.normalize("NFC", text).replace("\\ ", " ")
     whole = [name for name in syntax.quoted(text) if _is_file_name(name)]
     unspaced = (name for name in syntax.paths(text) if not any(name in other for other in whole))
     names = [name.removeprefix("./") for name in (*whole, *unspaced)]
     unlisted = [name for name in names if os.path.isfile(workspace.root / name) and ".." not in name]
-    ignored = (path for path in tree.skipped if os.path.isfile(workspace.root / path))
+    ignored = _ignored_files(tree.skipped, fold(text), workspace)
     existing = named_files(text, list(dict.fromkeys([*tree.files, *ignored, *unlisted])))
     known = [fold(path) for path in (*existing, *tree.files)] if names else []
     missing = [
@@ -38,6 +43,19 @@ def mentions(text: str, workspace: Workspace) -> Mentions:
         and not any(f"/{path}".endswith((f"/{fold(name)}", f" {fold(name)}")) for path in known)
     ]
     return Mentions(existing, missing)
+
+
+def _ignored_files(paths: Iterable[str], folded: str, workspace: Workspace) -> Iterator[str]:
+    """An ignored folder is entered only where the text spells out its path."""
+    for path in paths:
+        if fold(path.rpartition("/")[2]) not in folded:
+            continue
+        if os.path.isfile(workspace.root / path):
+            yield path
+        elif f"{fold(path)}/" in folded:
+            with suppress(OSError, ToolError):
+                inside = [f"{path}/{name}" for name in os.listdir(workspace.resolve(path))]
+                yield from _ignored_files(inside, folded, workspace)
 
 
 def named_files(text: str, files: Sequence[str]) -> list[str]:
@@ -72,7 +90,7 @@ def _ends(name: str, text: str) -> Iterator[int]:
 def _is_file_name(name: str) -> bool:
     """`shelf.put` and `example.com` have the shape, but not an ending that files have."""
     ending = PurePath(name).suffix.lower()
-    known = is_code(name) or ending in OTHER_ENDINGS or ending in mimetypes.types_map
+    known = is_code(name) or ending in ENDINGS
     return known and "://" not in name and not name.startswith("//")
 
 

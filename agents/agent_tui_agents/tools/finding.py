@@ -11,7 +11,7 @@ from agent_tui_agents.backends import index
 from agent_tui_agents.backends.listing import MAX_FILES
 from agent_tui_agents.backends.patterns import PathPattern
 from agent_tui_agents.backends.scratch import is_scratch
-from agent_tui_agents.backends.workspace import fold
+from agent_tui_agents.backends.workspace import Workspace, fold
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Args, Caller, Param, Result, Tool
@@ -77,11 +77,23 @@ def scope(path: str, caller: Caller) -> dict[str, object]:
         prefix = "" if target.name == "." else f"{target.name}/"
         paths = [file for file in workspace.files() if file.startswith(prefix)]
         if not paths and prefix:
-            raise ToolError(f"{target.name} is empty or ignored. Name one file in it, or leave out the path.")
+            return {"paths": ignored_files(target.name, workspace), "texts": {}}
     elif not (paths := [target.name] if target.exists() else matching(path, caller)):
         raise target.missing()
     readable = {target.name, *workspace.readable_files()}
     return {"paths": [file for file in paths if file in readable], "texts": {}}
+
+
+def ignored_files(folder: str, workspace: Workspace) -> list[str]:
+    """Those that may be read unasked, in a folder that git ignores."""
+    is_secret = workspace.secret_rule(workspace.tree())
+    inside = (
+        [] if ".git" in folder.lower().split("/") else Workspace(workspace.root / folder).readable_files()
+    )
+    paths = [f"{folder}/{name}" for name in inside if not is_secret(f"{workspace.root}/{folder}/{name}")]
+    if not paths:
+        raise ToolError(f"{folder} has no files to search. Name one file, or leave out the path.")
+    return paths
 
 
 async def scan(job: dict[str, object], root: Path) -> bytes:

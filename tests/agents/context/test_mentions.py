@@ -36,9 +36,13 @@ def test_any_text_gives_only_real_files_and_each_once(text, most):
     [
         ("Copy build/out.md to new.md", ["build/out.md"], ["new.md"]),
         ('Save my notes.md as "my poem.md"', ["my notes.md"], ["my poem.md"]),
+        ("@build/résumé v2.pdf를 요약해줘", ["build/re\u0301sume\u0301 v2.pdf"], []),
+        ("Read build/re\u0301sume\u0301\\ v2.pdf", ["build/re\u0301sume\u0301 v2.pdf"], []),
+        ("Compare gone.docx and gone.ipynb", [], ["gone.docx", "gone.ipynb"]),
         ("Why does shelf.put fail on https://example.com/a.html?", [], []),
     ],
 )
 def test_names_are_sorted_into_files_that_exist_and_files_that_do_not(workspace, text, existing, missing):
     write_files(workspace, {".gitignore": "build/\n", "build/out.md": "", "my notes.md": ""})
+    write_files(workspace, {"build/re\u0301sume\u0301 v2.pdf": ""})
     assert mentions(text, Workspace(workspace)) == (existing, missing)

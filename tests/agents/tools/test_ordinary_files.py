@@ -113,3 +113,9 @@ async def test_a_decomposed_name_is_reached_even_where_git_ignores_it(agent, wor
     assert "budget" in await agent.text("read_file", path="자료/회의 기록.txt")
     await agent.use("write_file", path="자료/new.txt", content="x")
     assert (workspace / folder / "new.txt").exists()
+
+
+async def test_grep_enters_an_ignored_folder_that_is_named_but_leaves_its_secrets(agent, workspace):
+    write_files(workspace, {".gitignore": "out/\n", "out/a/run.log": "token", "out/.env": "token"})
+    assert "No matches" in await agent.text("grep", pattern="token")
+    assert await agent.text("grep", pattern="token", path="out") == "out/a/run.log:1: token"
