@@ -12,11 +12,14 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
-    """No test reads or writes the real user's files, or reaches their server."""
+    """No test reads or writes the real user's files or clipboard, or reaches their server."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
         if name.startswith(("XDG_", "OLLAMA_", "AGENT_TUI_")) and not name.startswith("AGENT_TUI_TEST"):
             monkeypatch.delenv(name)
+    for name in ("TMUX", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SSH_CONNECTION", "")  # or a Mac's own clipboard would be used
     monkeypatch.setenv("HOME", str(home))
     return home
 

@@ -41,12 +41,13 @@ class SessionInfo(TypedDict):
     workspace: str
     graph: str
     model: str
-    status: str  # a run's final status, or `running` or `interrupted`
+    status: str  # a run's final status, or `running`, `interrupted` or `damaged`
     attempt: int
     summary: str
     created: float
     updated: float
     python: NotRequired[str]  # the `--python` that its graph was given
+    damage: NotRequired[str]  # what was found broken in its files, until it is next opened
 
 
 class ModelCall(TypedDict):

@@ -11,9 +11,11 @@ from agent_tui_agents.tools.registry import tools_of
 
 HITS = {"results": [{"url": "https://docs.example/a", "title": "A", "content": "about a"}]}
 OUTAGE = {"results": [], "unresponsive_engines": [["brave", "timeout"]]}
+KOREAN = "세금은 합계를 낸 뒤에 한 번만 반올림합니다. 줄마다 반올림하면 금액이 달라집니다."
 PAGES = {
     "/": ("text/html", "<script>x()</script><h1>Tax</h1><p>Round\n <b>once</b> &amp; é</p><pre>a\n  b</pre>"),
     "/big": ("text/plain", "x" * 5000),
+    "/old": ("text/html", f"<meta charset=euc-kr><p>{KOREAN}</p>"),
     "/twice": ("text/plain", "x"),
     "/image": ("image/png", "x"),
     "/search?q=a%26b&format=json": ("application/json", json.dumps(HITS)),
@@ -30,7 +32,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Encoding", "gzip, gzip" if self.path == "/twice" else "gzip")
         self.send_header(*(("Location", redirect) if redirect else ("Content-Type", kind)))
         self.end_headers()
-        self.wfile.write(gzip.compress(body.encode()))
+        self.wfile.write(gzip.compress(body.encode("euc-kr" if self.path == "/old" else "utf-8")))
 
     def refusal(self):
         """As SearXNG's limiter has it."""
@@ -88,6 +90,10 @@ async def test_a_redirect_is_checked_too(agent, site, monkeypatch):
     with pytest.raises(ToolError, match="private address"):
         await agent.use("fetch_url", url=f"{site.url}/moved")
     assert site.asked == ["/moved"]
+
+
+async def test_a_page_is_read_in_its_own_encoding_when_the_server_names_none(agent, site):
+    assert KOREAN in await agent.text("fetch_url", url=f"{site.url}/old")
 
 
 async def test_a_large_page_is_cut(agent, site, monkeypatch):

@@ -40,3 +40,11 @@ def test_the_ui_attaches_to_the_server(cli, ollama):
     ui.close(force=True)
     server.sendintr()
     assert "Traceback" not in server.read()
+
+
+def test_the_ui_types_a_phrase_from_an_input_method(cli):
+    ui = cli.at_terminal("-g", "agent")
+    ui.expect("tiny")
+    ui.send("\x1b[0;;35831:24110:25105:20462:25913u")
+    ui.expect("请帮我修改")
+    ui.close(force=True)

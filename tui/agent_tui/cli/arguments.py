@@ -98,6 +98,12 @@ def _parser(command: str) -> Parser:
             _task_options(parser)
         case "run":
             parser.usage, parser.epilog = "agent-tui run TASK [OPTIONS]", EXIT_CODES
+            add(
+                "--interrupted",
+                type=_word,
+                choices=["skip", "repeat"],
+                help="with --resume: what to do about an action that was cut off",
+            )
             add("task", nargs="*", metavar="TASK", help="what to do; - reads standard input")
             add("--json", action="store_true", help="print every event, one JSON object a line")
             _task_options(parser)

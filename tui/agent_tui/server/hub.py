@@ -129,5 +129,5 @@ class Hub:
 
 def _graphs_run_in(session: str) -> set[str]:
     """On any branch, since a rewind goes on with the graph of that time."""
-    with closing(sessions.open_log(session)) as log:
+    with closing(sessions.open_log(sessions.find_mended(session)["id"])) as log:
         return {turn["graph"] for turn in log.values("note", "turn", None)}

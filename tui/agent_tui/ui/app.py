@@ -12,7 +12,9 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from agent_tui.ui import clipboard
 from agent_tui.ui.engine_client import EngineClient
+from agent_tui.ui.keyboard import use_input_parser
 from agent_tui.ui.main_screen import MainScreen
 from agent_tui.ui.remembered import load_theme
 from agent_tui.ui.state.choices import latin
@@ -98,8 +100,9 @@ class AgentTui(App[str], inherit_bindings=False):
         super().notify(safe(message[:2000]), **options)
 
     def copy_to_clipboard(self, text: str) -> None:
-        super().copy_to_clipboard(text.encode(errors="replace").decode())
-        self.notify("Copied.", timeout=1.5)
+        text = text.encode(errors="replace").decode()
+        super().copy_to_clipboard(text)
+        self.run_worker(lambda: self.notify(clipboard.copy(text)), thread=True)
 
 
 async def _caught_up(widget: Widget) -> None:
@@ -122,5 +125,6 @@ def run(link: Link, first: Send | None) -> int:
             print(safe(failure), file=sys.stderr)
         return app.return_code or int(bool(app.engine.gone))
 
+    use_input_parser()
     gc.freeze()  # what has been imported is never garbage, so collections stay short
     return asyncio.run(main())

@@ -280,7 +280,7 @@ class CommandHandler:
         await self._load()
 
     async def _open(self, wanted: str | None) -> None:
-        stored = await asyncio.to_thread(sessions.find, wanted) if wanted else None
+        stored = await asyncio.to_thread(sessions.find_mended, wanted) if wanted else None
         if stored and stored["id"] == self.runner.session.id:
             return
         launch = for_session(self.setup.launch, stored, flags_win=False) if stored else self.setup.launch

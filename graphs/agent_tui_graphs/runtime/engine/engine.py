@@ -60,7 +60,7 @@ class Engine:
     def _prepare(self) -> "CommandHandler":
         launch, stored = anchored(self._launch), None
         if "resume" in launch:
-            stored = sessions.find(launch["resume"], launch["workspace"])
+            stored = sessions.find_mended(launch["resume"], launch["workspace"])
             launch = for_session(launch, stored, flags_win=True)
         setup = set_up(launch)
         if self._host:

@@ -52,9 +52,9 @@ def for_session(launch: Launch, info: SessionInfo, flags_win: bool) -> Launch:
     """A session goes on in its own folder, with its own graph and model."""
     its = {key: value for key, value in (("graph", info["graph"]), ("model", info["model"])) if value}
     flags = merge(its, launch["flags"]) if flags_win else merge(launch["flags"], its)
-    moved: Launch = launch | {"workspace": info["workspace"], "flags": flags}
+    moved: Launch = launch | {"workspace": info["workspace"] or launch["workspace"], "flags": flags}
     if "python" in info:
         moved.setdefault("python", info["python"])
-    if info["workspace"] != launch["workspace"]:
+    if moved["workspace"] != launch["workspace"]:
         moved.pop("trust", None)
     return moved

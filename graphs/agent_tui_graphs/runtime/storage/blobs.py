@@ -37,8 +37,22 @@ def decode(data: bytes, hook: Callable[[int, bytes], Any]) -> Any:
     return ormsgpack.unpackb(data, ext_hook=hook, option=ormsgpack.OPT_NON_STR_KEYS)
 
 
-def _digest(data: bytes) -> bytes:
+def digest(data: bytes) -> bytes:
     return blake2b(data, digest_size=16).digest()
+
+
+def newest_reference(data: bytes) -> int:
+    """The highest ID that packed `data` refers to itself, or 0. Raises ValueError if it cannot be read."""
+    found = [0]
+
+    def note(code: int, payload: bytes) -> None:
+        if code == REFERENCE:
+            found.append(int.from_bytes(payload))
+        else:
+            decode(payload, note)
+
+    decode(data, note)
+    return max(found)
 
 
 class Blobs:
@@ -97,7 +111,7 @@ class Blobs:
 
     def _shrink_object(self, value: "Encoded") -> Any:
         """Most objects in a state are unchanged since the last step, so they are not taken apart again."""
-        key = bytes([value.code]) + _digest(value.data)
+        key = bytes([value.code]) + digest(value.data)
         if key not in self._known:
             self._known[key] = Ext(value.code, encode(self._shrink(decode(value.data, Encoded))))
         return self._known[key]
@@ -106,7 +120,7 @@ class Blobs:
         data = encode(value)
         if len(data) < (INLINE_BYTES // 2 if isinstance(value, list | dict) else INLINE_BYTES):
             return value
-        key = _digest(data)
+        key = digest(data)
         if key not in self._known:
             row = self._database.execute("SELECT id FROM blobs WHERE hash = ?", (key,)).fetchone()
             insert = "INSERT INTO blobs (hash, data) VALUES (?, ?)"

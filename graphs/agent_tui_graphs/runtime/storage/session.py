@@ -20,8 +20,8 @@ from agent_tui_graphs.runtime.storage.journal import Journal
 from agent_tui_graphs.runtime.storage.log import Log, StorageError
 
 SubagentStatus = Literal["running", "done", "failed", "cancelled"]
-SUMMARY_LENGTH = 2000  # in the listing; the events hold all of it
 INTERRUPTED = "The run was interrupted. Continue to pick it up where it stopped."
+BEYOND_CONTINUING = "The last run cannot be picked up safely. Send a message to go on."
 
 
 class Turn(TypedDict):
@@ -52,6 +52,7 @@ class Session:
             self._lock = sessions.lock(self.id)
             try:
                 self.replay(sessions.open_log(self.id))
+                self._report_damage(stored)
                 self._recover()
             except BaseException:
                 self.close()
@@ -70,6 +71,20 @@ class Session:
         self.journal.replay(log)
         self.turn = log.last("note", "turn", log.view)
 
+    def _report_damage(self, info: SessionInfo) -> None:
+        if info["status"] == "damaged":
+            # The record of a command that ran may be lost, and continuing would run it again.
+            self.journal.sweep("cancelled")
+            self.withdraw_approvals()
+            if self.turn:
+                self.turn["finished"] = True
+                self.save_turn()
+            self.journal.emit({"type": "session_finished", "status": "failed", "summary": BEYOND_CONTINUING})
+            info["status"] = "failed"
+        if damage := info.pop("damage", ""):
+            self.journal.emit({"type": "notice", "level": "warning", "message": damage})
+            self.describe()
+
     def _recover(self) -> None:
         if self.journal.standing.running:
             self.journal.sweep("cancelled")
@@ -81,6 +96,8 @@ class Session:
 
     def store(self, title: str, workspace: Path, graph: str) -> None:
         if self.info:
+            if not self.info["workspace"]:
+                self.describe(workspace=str(workspace))
             return
         now = time.time()
         info: SessionInfo = {
@@ -100,6 +117,7 @@ class Session:
                 private(folder)
             self._lock = self._lock or sessions.lock(self.id)
             self.journal.log = self.journal.log or sessions.open_log(self.id)
+            self.journal.log.add(("note", "info", info))  # to rebuild the listing from
             sessions.write_info(info)
         except OSError as error:
             raise StorageError(f"The session cannot be saved in {self.folder}: {error.strerror}.") from error
@@ -110,7 +128,7 @@ class Session:
         if self.info:
             changed: Any = {"attempt": self.journal.standing.attempt, "updated": time.time(), **changes}
             self.info.update(changed)
-            self.info["summary"] = self.info["summary"][:SUMMARY_LENGTH]
+            self.info["summary"] = self.info["summary"][: sessions.SUMMARY_LENGTH]
             with suppress(OSError):
                 sessions.write_info(self.info)
 

@@ -4,18 +4,21 @@ import fcntl
 import json
 import os
 import shutil
+import sqlite3
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from agent_tui_agents.errors import UsageError
+from agent_tui_agents.errors import Stop, UsageError
 from agent_tui_agents.settings.folders import data_dir
 from agent_tui_graphs.protocol.events import Event
 from agent_tui_graphs.protocol.queries import SessionInfo
-from agent_tui_graphs.runtime.storage.log import Log
+from agent_tui_graphs.runtime.storage.log import Log, StorageError
+from agent_tui_graphs.runtime.storage.salvage import is_damaged, salvage
 
 TITLE_LENGTH = 80
+SUMMARY_LENGTH = 2000  # in the listing; the events hold all of it
 
 
 def folder(session: str) -> Path:
@@ -69,13 +72,51 @@ def write_info(info: SessionInfo) -> None:
 
 def _read_info(session: str) -> SessionInfo | None:
     try:
-        info: SessionInfo = json.loads((folder(session) / "meta.json").read_bytes())
-    except (OSError, ValueError):
+        stored: Any = json.loads((folder(session) / "meta.json").read_bytes())
+    except OSError:
         return None
+    except ValueError:
+        stored = None
+    is_whole = isinstance(stored, dict) and SessionInfo.__required_keys__ <= stored.keys()
+    info: SessionInfo = stored if is_whole else _rebuilt_info(session)
     with suppress(FileNotFoundError):  # apart from the rest, so a rename never races with a running engine
-        info["title"] = (folder(session) / "title").read_text("utf-8")
+        info["title"] = (folder(session) / "title").read_text("utf-8", "replace") or info["title"]
     if info["status"] == "running" and not _is_locked(session):
         info["status"] = "interrupted"
+    return info
+
+
+def _rebuilt_info(session: str) -> SessionInfo:
+    """From the log, which knows all but the folder of a session from release 0.1.0."""
+    path = folder(session) / "meta.json"
+    past: list[Any] = []
+    first: dict[str, Any] = {}
+    with suppress(Stop, sqlite3.Error, ValueError, TypeError), closing(open_log(session)) as log:
+        first = log.last("note", "info", None) or {}
+        past = log.values("event", "", log.view)
+    runs = [event for event in past if event["type"] in ("session_started", "session_finished")]
+    started: dict[str, Any] = next(
+        (event for event in reversed(runs) if event["type"] == "session_started"), {}
+    )
+    ended = runs[-1] if runs else {}
+    said = next((event["message"] for event in past if event["type"] == "user_message"), session)
+    info: SessionInfo = {
+        "id": session,
+        "title": title_from(said),
+        "workspace": first.get("workspace", ""),
+        "graph": started.get("graph", ""),
+        "model": started.get("model", ""),
+        "status": ended.get("status", "interrupted"),
+        "attempt": 0,
+        "summary": ended.get("summary", "")[:SUMMARY_LENGTH],
+        "created": past[0]["time"] if past else path.stat().st_mtime,
+        "updated": past[-1]["time"] if past else path.stat().st_mtime,
+        "damage": f"{path} was damaged, and has been rebuilt.",
+    }
+    if not info["workspace"]:
+        info["damage"] += " The session's folder is not known, so it goes on in the one where you open it."
+        if info["status"] != "success":
+            info["status"] = "damaged"  # its unfinished run must not act on another folder
     return info
 
 
@@ -109,9 +150,37 @@ def find(start: str, workspace: str | None = None) -> SessionInfo:
     return found[0]
 
 
+def find_mended(start: str, workspace: str | None = None) -> SessionInfo:
+    """As `find`, for a session that is about to be read."""
+    session = find(start, workspace)["id"]
+    _mend(session)
+    return find(session)
+
+
+def _mend(session: str) -> None:
+    """If the database is damaged, keeps what is intact, and notes that in the listing."""
+    path = folder(session) / "session.db"
+    if _is_locked(session) or not is_damaged(path):
+        return
+    with lock(session):
+        if not is_damaged(path):  # another process got here first
+            return
+        info = find(session)
+        lost = f"{path} was damaged, so the end of the session may be lost."
+        try:
+            # First, or a crash could leave a shorter session that looks whole.
+            write_info(info | {"status": "damaged", "damage": lost})
+            lost += f" The file is kept as {salvage(path).name}."
+            if not info["workspace"]:  # the listing is damaged too, and only now can the log be read
+                info = _rebuilt_info(session)
+            write_info(info | {"status": "damaged", "damage": f"{lost} {info.get('damage', '')}".strip()})
+        except (OSError, sqlite3.Error) as error:
+            raise StorageError(f"{path} is damaged, and could not be mended: {error}.") from error
+
+
 def events(session: str) -> list[Event]:
     """The past of the current branch. Safe while an engine has the session open."""
-    with closing(open_log(find(session)["id"])) as log:
+    with closing(open_log(find_mended(session)["id"])) as log:
         return log.values("event", "", log.view)
 
 

@@ -12,7 +12,7 @@ from agent_tui.cli.local_server import prepare
 from agent_tui.cli.progress import Progress
 from agent_tui.cli.terminal import UNTRUSTED, YELLOW, Exit, attended, result, result_json, tell
 from agent_tui_agents.errors import Stop, UsageError
-from agent_tui_agents.events import ApprovalRequested
+from agent_tui_agents.events import ApprovalRequested, Decision
 from agent_tui_graphs.protocol.child import ChildLink
 from agent_tui_graphs.protocol.commands import Send
 from agent_tui_graphs.protocol.events import Event, SessionFinished
@@ -30,7 +30,7 @@ def main(args: Namespace) -> int:
     launch = launch_of(args)
     launch["unattended"] = not attended()
     prepare(launch)
-    return asyncio.run(Run(ChildLink(launch), send, args.answer, args.json).follow())
+    return asyncio.run(Run(ChildLink(launch), send, args.answer, args.interrupted, args.json).follow())
 
 
 def _task(words: list[str]) -> str:
@@ -46,8 +46,11 @@ def _task(words: list[str]) -> str:
 
 
 class Run:
-    def __init__(self, link: Link, send: Send | None, answer: str | None, as_json: bool) -> None:
+    def __init__(
+        self, link: Link, send: Send | None, answer: str | None, interrupted: str | None, as_json: bool
+    ) -> None:
         self.link, self.send, self.answer, self.as_json = link, send, answer, as_json
+        self.interrupted, self.mode = interrupted, "ask"
         self.session, self.seq, self.progress = "", 0, Progress()
         self.started = self.cancelling = False
         self.waiting: dict[str, ApprovalRequested] = {}
@@ -84,6 +87,7 @@ class Run:
     def _handle(self, message: Message) -> int | None:
         match message["type"]:
             case "ready":
+                self.mode = message["approve"]
                 if message.get("untrusted") and not self.session:
                     tell(UNTRUSTED, YELLOW)
             case "opened":
@@ -113,6 +117,8 @@ class Run:
         self.session = opened["session"]
         for event in opened["events"]:
             self._track(event)
+        if opened["events"] and (last := opened["events"][-1])["type"] == "notice":
+            tell(last["message"], YELLOW)  # such as damage that was found on opening
         if self.send:
             self.link.send(self.send)
         elif opened["unfinished"] or self.waiting:
@@ -149,8 +155,14 @@ class Run:
             self.answered.discard(event["id"])
 
     def _give_answer(self) -> bool:
-        """`--answer` is for one interrupt or question. It never approves an action."""
+        """`--answer` and `--interrupted` are for one request each. `--answer` never approves an action."""
         for request in self.waiting.values():
+            if self.interrupted and request["kind"] == "unknown_outcome":
+                decision: Decision = "approve" if self.interrupted == "repeat" else "reject"
+                self.link.send({"type": "answer", "id": request["id"], "decision": decision})
+                self.answered.add(request["id"])
+                self.interrupted = None
+                return True
             if self.answer is not None and request["kind"] in ("input", "question"):
                 self.link.send(
                     {"type": "answer", "id": request["id"], "decision": "respond", "text": self.answer}
@@ -193,10 +205,24 @@ class Run:
                 approve.show(request)
         tell(end["summary"], YELLOW)
         if end["status"] != "failed":
-            tell(f"Go on with: agent-tui run --resume {self.session}{self._resume_option()}")
+            tell(f"Go on with: {self._next_command()}")
 
-    def _resume_option(self) -> str:
-        if any(request["kind"] in ("input", "question") for request in self.waiting.values()):
-            return " --answer JSON"
-        edits = all(request.get("effect") == "edit" for request in self.waiting.values())
-        return f" --approve {'edits' if edits else 'all'}" if self.waiting else ""
+    def _next_command(self) -> str:
+        resume = f"agent-tui run --resume {self.session}"
+        same_mode = resume if self.mode == "ask" else f"{resume} --approve {self.mode}"
+        requests = self.waiting.values()
+        kinds = {request["kind"] for request in requests}
+        if not kinds:
+            return same_mode
+        if "unknown_outcome" in kinds:
+            return f"{same_mode} --interrupted skip\nTo run it again, give `repeat` in place of `skip`."
+        if kinds & {"input", "question"}:
+            return f"{same_mode} --answer JSON"
+        if self.mode == "all" or not all(map(_follows_the_mode, requests)):
+            return f"{same_mode}\nRun that at a terminal, as no option can give this answer."
+        edits = all(request.get("effect") == "edit" for request in requests)
+        return f"{resume} --approve {'edits' if edits else 'all'}"
+
+
+def _follows_the_mode(request: ApprovalRequested) -> bool:
+    return request["kind"] == "plan" or ("effect" in request and not request.get("always_ask"))

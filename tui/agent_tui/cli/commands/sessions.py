@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent_tui.cli.arguments import launch_of
 from agent_tui.cli.progress import Progress
-from agent_tui.cli.terminal import Exit, result, result_json, table, tell
+from agent_tui.cli.terminal import YELLOW, Exit, result, result_json, table, tell
 from agent_tui.ui.text import one_line
 from agent_tui_agents.errors import UsageError
 from agent_tui_graphs.protocol.queries import SessionInfo
@@ -22,6 +22,10 @@ def main(args: Namespace) -> int:
     if args.action == "delete" and not args.id.strip():
         raise UsageError("Name the session to delete. `agent-tui sessions list` shows their IDs.")
     info = sessions.find(args.id, workspace)
+    if args.action != "delete":
+        info = sessions.find_mended(info["id"])
+        if "damage" in info:
+            tell(info["damage"], YELLOW)
     if args.action == "show":
         _show(info, args.json)
     elif args.action == "export":
