@@ -13,6 +13,8 @@ TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: 
 NULL: Schema = {"enum": [None]}
 ANYTHING: Schema = {"anyOf": [*({"type": name} for name in TYPES.values()), NULL]}
 
+Trail = tuple[object, ...]  # for each enclosing level, the `$ref` that led to it, or None
+
 
 def first_sentence(description: object) -> str:
     text = description.strip()[:500] if isinstance(description, str) else ""
@@ -25,7 +27,7 @@ def arguments(root: Schema) -> dict[str, tuple[Schema, bool]]:
     found = {}
     for name, field in top.get("properties", {}).items():
         required = name in top.get("required", [])
-        found[name] = _Reducer(root).field(field, required, 0), required
+        found[name] = _Reducer(root).field(field, required, ()), required
     return found
 
 
@@ -56,9 +58,9 @@ class _Reducer:
     def __init__(self, root: Schema) -> None:
         self._root, self._parts_left = root, MAX_PARTS
 
-    def field(self, given: object, required: bool, depth: int) -> Schema:
+    def field(self, given: object, required: bool, trail: Trail) -> Schema:
         """One that may be left out has no need of null."""
-        schema = self._reduce(given, depth)
+        schema = self._reduce(given, trail)
         options = schema.get("anyOf", [])
         if not required and NULL in options and options != ANYTHING["anyOf"]:
             schema = _any_of([option for option in options if option != NULL])
@@ -93,11 +95,15 @@ class _Reducer:
             return None
         return target
 
-    def _reduce(self, given: object, depth: int) -> Schema:
+    def _reduce(self, given: object, trail: Trail) -> Schema:
         self._parts_left -= 1
-        if depth > MAX_DEPTH or self._parts_left < 0:
+        if len(trail) > MAX_DEPTH or self._parts_left < 0:
             return ANYTHING
         schema = self.resolve(given)
+        reference = schema.get("$ref")
+        if reference and reference in trail:  # it contains itself
+            return {"type": "object"} if schema.get("type") == "object" else ANYTHING
+        trail = (*trail, reference)
         if choices := [schema["const"]] if "const" in schema else schema.get("enum"):
             types = {TYPES.get(type(choice)) for choice in choices}
             return {"enum": choices} | (
@@ -105,24 +111,23 @@ class _Reducer:
             )
         options = schema.get("anyOf") or schema.get("oneOf")
         if options and not schema["properties"]:
-            return _any_of([self._reduce(option, depth + 1) for option in options])
+            return _any_of([self._reduce(option, trail) for option in options])
         named = schema.get("type") or ("object" if schema.get("properties") else [])
         kinds = named if isinstance(named, list) else [named]
-        return _any_of([self._of_type(kind, schema, depth) for kind in kinds])
+        return _any_of([self._of_type(kind, schema, trail) for kind in kinds])
 
-    def _of_type(self, kind: str, schema: Schema, depth: int) -> Schema:
+    def _of_type(self, kind: str, schema: Schema, trail: Trail) -> Schema:
         if kind == "null":
             return NULL
         if kind not in TYPES.values():
             return ANYTHING
         if kind == "array" and "items" in schema and "prefixItems" not in schema:
-            return {"type": kind, "items": self._reduce(schema["items"], depth + 1)}
+            return {"type": kind, "items": self._reduce(schema["items"], trail)}
         # Where the choices add fields of their own, listing only the common ones would bar the rest.
         if kind == "object" and schema["properties"] and not {"anyOf", "oneOf"} & schema.keys():
             required = [name for name in schema["properties"] if name in schema["required"]]
             properties = {
-                name: self.field(part, name in required, depth + 1)
-                for name, part in schema["properties"].items()
+                name: self.field(part, name in required, trail) for name, part in schema["properties"].items()
             }
             reduced: Schema = {"type": kind, "properties": properties, "required": required}
             if schema.get("additionalProperties", False) is not False or "patternProperties" in schema:

@@ -125,3 +125,11 @@ async def test_a_tools_nested_schema_reaches_the_server_whole(node, ollama):
     ollama.script("Hi.")
     await node(write("agent", ASK, tools=tools))
     assert ollama.requests[0]["tools"] == tools
+
+
+async def test_a_large_schema_is_padded_so_that_the_server_does_not_cut_its_grammar(node, ollama):
+    schema = record(name=words(40)) | {"title": "long " * 1000}
+    ollama.script({"name": "Ada"})
+    await node(decide("judge", ASK, schema))
+    sent = ollama.requests[0]["format"]
+    assert len(sent.pop("$comment")) > 32_768 and sent == schema

@@ -96,5 +96,5 @@ folders = st.recursive(
 @given(folders)
 def test_a_schema_that_refers_to_itself_stays_small_and_takes_any_depth(folder):
     tool = tool_for(Folder.model_json_schema())
-    assert len(json.dumps([param.schema for param in tool.params.values()])) < 50_000
+    assert len(json.dumps([param.schema for param in tool.params.values()])) < 1500
     assert fit(tool, folder) == folder

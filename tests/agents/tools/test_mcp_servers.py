@@ -113,5 +113,5 @@ async def test_wrong_headers_are_named_as_the_cause(agent, monkeypatch):
     monkeypatch.setattr(mcp_servers, "notify", lambda level, message: warnings.append(message))
     async with tracker() as port:
         agent.settings.mcp["web"] = McpServer(url=f"http://127.0.0.1:{port}/mcp", headers={"X-Key": "barley"})
-        assert "web_about" not in await agent.harness.tools()
+        assert "web_about" not in await tools_of(agent.harness)
     assert "headers (HTTP 401)" in warnings[0] and "barley" not in warnings[0]

@@ -13,6 +13,8 @@ from agent_tui_agents.state import Message
 
 # Ollama's default is to drop the oldest text in silence. These make overflow an error.
 STRICT = {"truncate": False, "shift": False}
+LARGE_SCHEMA = 3000  # characters
+MOST_PADDING = 256 * 1024  # the server never gives a grammar more than 1 MB
 NO_READ_LIMIT = httpx.Timeout(None, connect=5)
 
 
@@ -25,6 +27,8 @@ class _CompletingTransport(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         body = json.loads(request.content) | STRICT
         body["tools"] = [tool["function"]["parameters"]["items"] for tool in body.get("tools", [])]
+        if isinstance(body.get("format"), dict):
+            body["format"] = _with_room_for_its_grammar(body["format"])
         # The client adds OLLAMA_API_KEY for any host, and that key belongs to Ollama's cloud.
         headers = self.server.headers | {
             name: value
@@ -36,6 +40,14 @@ class _CompletingTransport(httpx.AsyncBaseTransport):
                 request.method, request.url, headers=headers, json=body, extensions=request.extensions
             )
         )
+
+
+def _with_room_for_its_grammar(schema: dict[str, Any]) -> dict[str, Any]:
+    """Before 0.30, Ollama cuts a grammar at 32 KB or four times its schema's length, and then crashes."""
+    length = len(json.dumps(schema))
+    if length < LARGE_SCHEMA:
+        return schema
+    return schema | {"$comment": " " * min(7 * length, MOST_PADDING)}
 
 
 class ChatClient(ChatOllama):
