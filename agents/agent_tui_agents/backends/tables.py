@@ -1,15 +1,18 @@
 """Answers a query over a CSV file. SQLite holds it in memory, and the query can only read."""
 
-import csv
-import io
+import math
 import re
 import sqlite3
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from agent_tui_agents.backends import csv_totals
+from agent_tui_agents.backends.csv_rows import heading_and_rows
+from agent_tui_agents.backends.csv_values import Cell, typed
 from agent_tui_agents.errors import ToolError
 
 SECONDS = 10
@@ -17,16 +20,13 @@ MOST_ROWS = 200  # of a result
 FEW_VALUES = 12  # a column with no more than this many is described by all of them
 READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 AGGREGATES: dict[str, Callable[[list[float]], float]] = {
-    "sum": sum,
-    "total": sum,
+    "sum": math.fsum,
+    "total": math.fsum,
     "avg": statistics.fmean,
     "median": statistics.median,
     "stddev": statistics.stdev,
 }
-_POINT = re.compile(r"[-+]?(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?")
-_COMMA = re.compile(r"[-+]?(0|[1-9]\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?")
-
-Cell = float | str | None
+KINDS = {"figure": "REAL", "text": "TEXT COLLATE NOCASE", "code": "TEXT COLLATE digits"}
 
 
 def is_table(path: str) -> bool:
@@ -36,45 +36,47 @@ def is_table(path: str) -> bool:
 class Table:
     def __init__(self, path: str, text: str) -> None:
         self.name = re.sub(r"\W", "_", PurePath(path).stem)
-        try:
-            delimiter, rows = _rows(text)
-        except csv.Error as error:
-            raise ToolError(f"{path} cannot be read as a table: {error}.") from error
-        if not rows:
-            raise ToolError(f"{path} is empty.")
-        heading, *body = rows
-        if uneven := next((row for row in body if len(row) != len(heading)), None):
-            raise ToolError(
-                f"{path} has {len(heading)} columns, but this row has {len(uneven)}: "
-                f"{delimiter.join(uneven)[:80]}. Mend that row, or any total would be wrong."
-            )
-        names = [name.strip() or f"column{number}" for number, name in enumerate(heading, 1)]
+        heading, body, delimiter = heading_and_rows(path, text)
+        names = [name or f"column{number}" for number, name in enumerate(heading, 1)]
         if len({name.casefold() for name in names}) < len(names):
             raise ToolError(f"{path} has two columns of the same name. Rename one.")
-        self.size = len(body)
-        self.columns = {
-            name: _typed([row[number].strip() for row in body], decimal_comma=delimiter == ";")
-            for number, name in enumerate(names)
-        }
+        rows, totals = csv_totals.apart(body)
+        mark = "." if delimiter == "," else ""
+        columns = typed([[row.cells[number] for row in rows] for number in range(len(names))], mark)
+        csv_totals.confirm(path, totals, rows, columns)
+        if not totals and csv_totals.ends_in_total(path, rows, columns):
+            totals.append(rows.pop())
+            columns = [replace(column, cells=column.cells[:-1]) for column in columns]
+        self.path, self.size = path, len(rows)
+        self.total_lines = [row.line for row in totals]  # of the rows that are left out
+        self.columns = dict(zip(names, columns, strict=True))
 
     def describe(self) -> str:
         """Its schema, with enough of each column's values that a query spells them right."""
         lines = []
-        for name, cells in self.columns.items():
-            values = list(dict.fromkeys(cell for cell in cells if cell is not None))
-            numeric = _is_numeric(cells)
+        for name, column in self.columns.items():
+            values = list(dict.fromkeys(cell for cell in column.cells if cell is not None))
+            numeric = column.kind == "figure"
             listed = values if len(values) <= FEW_VALUES and not numeric else values[:2]
             shown = ", ".join(show(value) if numeric else repr(str(value)[:40]) for value in listed)
             more = ", …" if len(listed) < len(values) else ""
+            more += f" (in {column.unit})" if column.unit else ""
             lines.append(f"  {_quoted(name)} {'REAL' if numeric else 'TEXT'}, -- {shown}{more}")
         return "\n".join([f"CREATE TABLE {_quoted(self.name)} (", *lines, ");"])
 
+    def check(self, sql: str) -> None:
+        """SQLite would take the first digits of a text for its value, and sort "9" after "10"."""
+        for name, column in self.columns.items():
+            if column.doubt and _works_out(name, sql):
+                raise ToolError(f"Column {name} of {self.path} cannot be relied on: {column.doubt}.")
+            if column.kind == "figure" and _takes_for_date(name, sql):
+                raise ToolError(f"Column {name} of {self.path} holds numbers. Write its dates as 2024-01-31.")
+
     def add_to(self, database: sqlite3.Connection) -> None:
-        kinds = {name: "REAL" if _is_numeric(cells) else "TEXT" for name, cells in self.columns.items()}
-        columns = ", ".join(f"{_escaped(name)} {kind} COLLATE NOCASE" for name, kind in kinds.items())
+        columns = ", ".join(f"{_escaped(name)} {KINDS[column.kind]}" for name, column in self.columns.items())
         database.execute(f"CREATE TABLE {_escaped(self.name)} ({columns})")
         marks = ", ".join("?" for _ in self.columns)
-        rows = zip(*self.columns.values(), strict=True)
+        rows = zip(*(column.cells for column in self.columns.values()), strict=True)
         database.executemany(f"INSERT INTO {_escaped(self.name)} VALUES ({marks})", rows)
 
 
@@ -82,7 +84,9 @@ def query(tables: Sequence[Table], sql: str) -> tuple[list[str], list[Sequence[C
     """The result's column names and its rows."""
     database, deadline = sqlite3.connect(":memory:"), time.monotonic() + SECONDS
     try:
+        database.create_collation("digits", _compare_codes)
         for table in tables:
+            table.check(sql)
             table.add_to(database)
         for name, function in AGGREGATES.items():
             database.create_aggregate(name, 1, _aggregate(function))
@@ -106,29 +110,30 @@ def show(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
-def _rows(text: str) -> tuple[str, list[list[str]]]:
-    """Without empty rows, or a title above the heading."""
-    sample = text.split("\n")[:20]
-    delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in sample))
-    rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if "".join(row).strip()]
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows[:20]]
-    first = next((number for number, count in enumerate(filled) if count > 1), 0)
-    return delimiter, rows[first:]
+def _works_out(column: str, sql: str) -> bool:
+    """Whether the query does more with the column than to list it, count it, group by it or match it."""
+    name = _spellings(column)
+    harmless = [rf"{name}\s*(=|!=|<>|IN\b|IS\b)", rf"(GROUP BY|COUNT\(|DISTINCT)\s*{name}"]
+    if re.search(r"\bGROUP BY\b", sql, re.IGNORECASE) or not re.search(r"ORDER BY\s+\d", sql, re.IGNORECASE):
+        harmless.append(rf"(SELECT|,)\s*{name}(?=\s*(,|FROM\b))")
+    return bool(re.search(name, re.sub("|".join(harmless), " ", sql, flags=re.IGNORECASE), re.IGNORECASE))
 
 
-def _typed(cells: list[str], decimal_comma: bool) -> list[Cell]:
-    """Numbers only if every cell is one, so that no total leaves a cell out."""
-    filled = [cell for cell in cells if cell]
-    point, comma = (all(map(form.fullmatch, filled)) for form in (_POINT, _COMMA))
-    if comma and (decimal_comma or not point):
-        return [float(cell.replace(".", "").replace(",", ".")) if cell else None for cell in cells]
-    if point:
-        return [float(cell.replace(",", "")) if cell else None for cell in cells]
-    return [cell or None for cell in cells]
+def _takes_for_date(column: str, sql: str) -> bool:
+    name = _spellings(column)
+    use = rf"\b(strftime\('[^']*',|date\()\s*{name}|{name}\s*([<>=]+|BETWEEN|LIKE)\s*'\d{{4}}-"
+    return bool(re.search(use, sql, re.IGNORECASE))
 
 
-def _is_numeric(cells: list[Cell]) -> bool:
-    return not any(isinstance(cell, str) for cell in cells)
+def _spellings(column: str) -> str:
+    escaped = re.escape(column.replace('"', '""'))
+    return rf'(?<!\w)(?:\w+\.)?["`\[]?{escaped}["`\]]?(?!\w)'
+
+
+def _compare_codes(one: str, other: str) -> int:
+    """As numbers, so that 007 is less than 10."""
+    first, second = ((len(code.lstrip("0")), code.lstrip("0")) for code in (one, other))
+    return (first > second) - (first < second)
 
 
 def _aggregate(function: Callable[[list[float]], float]) -> Any:

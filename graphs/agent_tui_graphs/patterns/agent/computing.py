@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from agent_tui_agents.acting.fences import code_in
 from agent_tui_agents.acting.receipt import listed
-from agent_tui_agents.backends.tables import MOST_ROWS, Cell, Table, query, show
+from agent_tui_agents.backends.csv_values import Cell
+from agent_tui_agents.backends.tables import MOST_ROWS, Table, query, show
 from agent_tui_agents.context.prompt import in_their_language, stack
 from agent_tui_agents.context.syntax import numbers
 from agent_tui_agents.errors import ToolError
@@ -18,6 +19,7 @@ from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 
 LONGEST_QUERY = 300  # tokens
+MOST_TOTALS = 10  # rows that are named
 
 
 async def act(job: Job) -> Attempt:
@@ -29,9 +31,16 @@ async def act(job: Job) -> Attempt:
     schema = fenced("\n".join(table.describe() for table in tables), "sql")
     instruction = "Write one SQLite query for that. Reply with the code block alone."
     sql = code_in(await job.write_block(schema, instruction, LONGEST_QUERY)).strip()
+    try:
+        for table in tables:
+            table.check(sql)
+    except ToolError as error:
+        raise Miss(str(error), final=True) from error
     result = await _run(job, tables, sql)
     text = result if "\n" in result else await _sentence(job, schema, sql, result)
     working = f"{job.say('result', files=listed(paths))}\n\n{fenced(sql, 'sql')}"
+    if totals := [f"{table.path}:{line}" for table in tables for line in table.total_lines]:
+        working += f"\n\nLeft out as totals of other rows: {listed(totals[:MOST_TOTALS])}."
     size = sum(table.size for table in tables)
     return Attempt(text=f"{text}\n\n{working}", evidence=f"a query over {size:,} rows gave it")
 
