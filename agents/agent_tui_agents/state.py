@@ -24,6 +24,7 @@ class Entry(TypedDict):
     role: str  # `user`, `assistant`, `note`, or the member that reports
     text: str
     call: NotRequired[ToolCall]  # `text` is then its result
+    images: NotRequired[list[str]]  # the names of their copies in the session's folder
     replaces: NotRequired[list[str]]  # a summary stands in for these entries
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agent_tui_agents.acting.readings import CODE_KINDS, TEXT_KINDS, is_prose, possible_kind
-from agent_tui_agents.context import syntax
+from agent_tui_agents.context import piped, syntax
 from agent_tui_agents.context.mentions import Mentions, mentions
 from agent_tui_agents.context.order_guide import COPYABLE, KIND_OF, KINDS
 from agent_tui_agents.context.outline import Outline
@@ -66,6 +66,8 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         if syntax.scripts(message) and len(jobs) > 1:
             part["foreign"] = message
         part["kind"] = await asyncio.to_thread(possible_kind, part, outline)
+        if part["kind"] == "math" and piped.tables(state):  # a query adds it up
+            part["kind"] = "question"
         if part["kind"] != "run_tests" or not parts or parts[-1]["kind"] != "add_test":
             parts += _by_file(part)
     return [part | {"id": number} for number, part in enumerate(parts, 1)]

@@ -1,5 +1,6 @@
 """Holds the model's reading of a job to the facts: which files and names exist, and what they are."""
 
+from agent_tui_agents.backends.documents import is_document
 from agent_tui_agents.backends.tables import is_table
 from agent_tui_agents.context import syntax
 from agent_tui_agents.context.outline import TEST_FILE, Outline
@@ -44,7 +45,7 @@ def possible_kind(part: Part, outline: Outline) -> str:
         if part["action"].startswith("add_"):
             return "append"
         return "write" if kind == "add" else kind
-    if kind in ("append", "revise") and any(not is_prose(path) and not is_table(path) for path in files):
+    if kind in ("append", "revise") and not all(map(_is_material, files)):
         return "edit"
     if kind == "edit" and creates and not creates.isupper() and not any(map(is_prose, files)):
         return "add"
@@ -53,6 +54,11 @@ def possible_kind(part: Part, outline: Outline) -> str:
     if kind in ("chat", "math") and files:
         return "question"
     return kind
+
+
+def _is_material(path: str) -> bool:
+    """Whether a writer could draw on it."""
+    return is_prose(path) or is_table(path) or is_document(path)
 
 
 def _only_asks(part: Part) -> bool:

@@ -38,6 +38,8 @@ async def perform(
         step["touched"] = [outcome["args"]["path"]]
     elif step["changed"]:
         step["touched"] = await asyncio.to_thread(harness.history.files_changed, before)
+    if "images" in outcome:
+        step["images"] = outcome["images"]
     update = dict(outcome.get("update", {}))
     if len(text := step["text"]) > room * 1.25:  # tools that page their output aim at `room` itself
         path = f"{PREFIX}{name}-{step['id'][:4]}.txt"

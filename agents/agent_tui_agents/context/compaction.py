@@ -14,6 +14,7 @@ from agent_tui_agents.state import Entry, Message, entry
 
 FULL = 0.85
 KEPT = 0.1
+IMAGE_TOKENS = 1000  # a guess: it depends on the model, and for some on the size
 SUMMARISE = (
     "Stop and write a short note to yourself: what I asked for, what was found or decided, "
     "what was changed, and what is left. Keep names and numbers exact."
@@ -21,7 +22,9 @@ SUMMARISE = (
 
 
 def size(model: Model, messages: Sequence[Message]) -> int:
-    return sum(model.estimate(f"{turn['content']}{turn.get('tool_calls', '')}") for turn in messages)
+    texts = sum(model.estimate(f"{turn['content']}{turn.get('tool_calls', '')}") for turn in messages)
+    images = sum(len(turn.get("images", [])) for turn in messages) if model.sees else 0
+    return texts + images * IMAGE_TOKENS
 
 
 def is_full(model: Model, messages: Sequence[Message]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
+from agent_tui_agents.backends.images import stored_at
 from agent_tui_agents.harness import current
 from agent_tui_agents.state import Entry, Message
 
@@ -29,10 +30,21 @@ def stack(state: Mapping[str, Any], *frame: str | Message) -> list[Message]:
             continue
         # Many templates need user and assistant to alternate.
         if turn["role"] == messages[-1]["role"] and "tool_calls" not in turn:
-            messages[-1] = messages[-1] | {"content": f"{messages[-1]['content']}\n\n{turn['content']}"}
+            messages[-1] = _merged(messages[-1], turn)
         else:
             messages.append(turn)
     return messages
+
+
+def _merged(first: Message, second: Message) -> Message:
+    both = first | {"content": f"{first['content']}\n\n{second['content']}"}
+    return both | {"images": [*first.get("images", []), *second["images"]]} if "images" in second else both
+
+
+def _with_images(turn: Message, item: Entry) -> Message:
+    places = [stored_at(copy, current().session.folder) for copy in item.get("images", [])]
+    paths = [str(place) for place in places if place.is_file()]
+    return turn | {"images": paths} if paths else turn
 
 
 def visible(entries: Sequence[Entry]) -> list[Entry]:
@@ -52,7 +64,7 @@ def turns(entries: Sequence[Entry], native: bool = False) -> Iterator[Message]:
         elif item["role"] == "assistant":
             yield assistant(item["text"])
         elif item["role"] in ("user", "note"):
-            yield user(item["text"])
+            yield _with_images(user(item["text"]), item)
         else:
             # As a user turn, so that the next agent does not take a colleague's work for its own.
             yield user(f"The {item['role']} reports:\n{item['text']}")
@@ -63,9 +75,12 @@ def _exchange(item: Entry, native: bool) -> Iterable[Message]:
     if native:
         return (
             assistant("") | {"tool_calls": [{"name": tool, "args": args, "id": item["id"]}]},
-            {"role": "tool", "content": item["text"], "name": tool, "tool_call_id": item["id"]},
+            _with_images(
+                {"role": "tool", "content": item["text"], "name": tool, "tool_call_id": item["id"]}, item
+            ),
         )
-    return assistant(json.dumps({"tool": tool, **args}, ensure_ascii=False)), user(item["text"])
+    call = json.dumps({"tool": tool, **args}, ensure_ascii=False)
+    return assistant(call), _with_images(user(item["text"]), item)
 
 
 def in_their_language(state: Mapping[str, Any]) -> str:

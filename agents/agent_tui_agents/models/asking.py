@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from agent_tui_agents.backends.images import original_name
 from agent_tui_agents.errors import Overflow, Stop
 from agent_tui_agents.harness import current, notify
 from agent_tui_agents.models.call import Call
@@ -12,6 +13,7 @@ from agent_tui_agents.models.effort import LEAST, thinking_bound, with_room
 from agent_tui_agents.models.model import Model
 from agent_tui_agents.models.reply import Reply
 from agent_tui_agents.models.server.exchange import Request, ServerFault
+from agent_tui_agents.state import Message
 
 TRIES = 3
 BACKOFF_SECONDS = 0.5
@@ -34,6 +36,8 @@ class Asking:
         return thinking_bound(current().settings.think)
 
     async def ask(self, request: Request) -> Reply:
+        if not self.model.sees:
+            request = replace(request, messages=[self._without_images(turn) for turn in request.messages])
         if not self.model.thinks:
             request = replace(request, think=False)
         elif not request.think and request.free and self.model.habits.cannot_stop_thinking:
@@ -42,6 +46,17 @@ class Asking:
         call = await (self._thinking(request) if request.think else self._not_thinking(request))
         call.finish("cut" if call.reply.cut else "done")
         return call.reply
+
+    def _without_images(self, turn: Message) -> Message:
+        """The model is told too, or it would make up what they show."""
+        if "images" not in turn:
+            return turn
+        names = ", ".join(map(original_name, turn["images"]))
+        if names not in self.model.unseen:
+            self.model.unseen.add(names)
+            notify("warning", f"{self.model.name} cannot see images, so it is not shown {names}.", self.role)
+        rest = {key: value for key, value in turn.items() if key != "images"}
+        return rest | {"content": f"{turn['content']}\n\n(You cannot see images, such as {names}.)"}
 
     async def _thinking(self, request: Request) -> Call:
         call = await self._send(with_room(request, self._room))

@@ -17,6 +17,8 @@ class Model:
         self.runner, self.name, self.about, self.window = runner, name, about, window
         self.calls_tools = "tools" in about.capabilities
         self.thinks = "thinking" in about.capabilities
+        self.sees = "vision" in about.capabilities
+        self.unseen: set[str] = set()  # the images that the user has been told it cannot see
         self.habits = Habits()
         self._scale = 1.0
 
@@ -47,6 +49,8 @@ class Model:
         return round(_guess(text) * self._scale)
 
     def calibrate(self, messages: Sequence[Message], tokens: int) -> None:
+        if any("images" in message for message in messages):
+            return  # their tokens are in the count
         guessed = sum(_guess(message["content"]) for message in messages)
         if tokens and guessed > 200:  # in a shorter prompt the template's own tokens dominate
             self._scale = min(3, max(0.4, tokens / guessed))

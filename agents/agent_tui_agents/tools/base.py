@@ -50,6 +50,7 @@ class Result(TypedDict):
     ok: NotRequired[bool]
     seen: NotRequired[dict[str, str]]  # path to the hash of the content that the agent now knows
     sources: NotRequired[dict[str, str]]  # source ID (`path:line`, or a URL) to the text really read
+    images: NotRequired[list[str]]  # for the model to look at: the names of their copies
     update: NotRequired[dict[str, Any]]  # for the shared state: `scratch`, `todos`
 
 

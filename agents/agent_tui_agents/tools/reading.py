@@ -1,12 +1,15 @@
 """ls and read_file."""
 
+import asyncio
 import os
 import re
 from difflib import SequenceMatcher
 
+from agent_tui_agents.backends import images
 from agent_tui_agents.backends.definitions import definitions, is_code
 from agent_tui_agents.backends.listing import GENERATED, is_utf8
 from agent_tui_agents.backends.text import Document
+from agent_tui_agents.context.pictures import require_vision
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
@@ -112,6 +115,15 @@ def read_file(args: Args, caller: Caller) -> Result:
     }
 
 
+async def read_file_or_image(args: Args, caller: Caller) -> Result:
+    target, _ = await asyncio.to_thread(wanted_file, args, caller)
+    if not target.path or not images.is_image(target.name):
+        return await asyncio.to_thread(read_file, args, caller)
+    await require_vision(caller.harness, caller.role, target.name)
+    copy = await asyncio.to_thread(images.keep, target.path, target.name, caller.harness.session.folder)
+    return {"text": f"{target.name} is the image shown.", "summary": "an image", "images": [copy]}
+
+
 def page_span(name: str, length: int, first: int, limit: int) -> range:
     if first > length:
         raise ToolError(f"{name} has only {plural(length, 'line')}. Use a smaller offset.")
@@ -144,6 +156,6 @@ TOOLS = [
             "name": Param(description="one function or class", required=False),
         },
         prepare_read,
-        threaded(read_file),
+        read_file_or_image,
     ),
 ]

@@ -46,7 +46,8 @@ async def first_state(messages: Sequence[AnyMessage], harness: Harness) -> Updat
         raise UsageError("The message holds more than text. Put a file in the workspace, and name it.")
     remembered, opened = _remembered(earlier), await opening(str(request.text), harness)
     said = opened["transcript"][0] | {"id": request.id}
-    return remembered | opened | {"transcript": [*remembered["transcript"], said]}
+    scratch = merge(remembered["scratch"], opened.get("scratch", {}))
+    return remembered | opened | {"transcript": [*remembered["transcript"], said], "scratch": scratch}
 
 
 def reply(name: str, first: Mapping[str, Any], last: Mapping[str, Any]) -> AIMessage:

@@ -12,6 +12,9 @@ from agent_tui_agents.errors import Stop, UsageError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in ("stdin", "stdout", "stderr"):
+        if getattr(sys, stream) is None:  # closed, so the next pipe would take its number
+            setattr(sys, stream, open(os.devnull, "r+"))  # noqa: SIM115 - lives as long as the process
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
     try:

@@ -22,7 +22,7 @@ class Exit(IntEnum):
 
 def attended() -> bool:
     """Whether someone can see a question and answer it."""
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def result(text: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncGenerator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -59,6 +60,8 @@ class ChatClient(ChatOllama):
                 sent["tool_name"] = message["name"]
             if message.get("thinking"):
                 sent["thinking"] = message["thinking"]
+            if message.get("images"):
+                sent["images"] = [Path(path) for path in message["images"]]
         # The client strips nested fields from a tool, but leaves `items` alone. The transport unpacks it.
         params["tools"] = [
             {"function": {"parameters": {"items": tool}}} for tool in params.get("tools") or []

@@ -113,7 +113,8 @@ class OllamaRunner:
 
     async def _post_chat(self, messages: Sequence[Message], **extra: Any) -> httpx.Response:
         body = await self._common({"num_predict": 1})
-        body |= {"messages": list(messages), "stream": False, **STRICT, **extra}
+        texts = [{key: value for key, value in turn.items() if key != "images"} for turn in messages]
+        body |= {"messages": texts, "stream": False, **STRICT, **extra}
         return await self._server.http.post("/api/chat", json=body, timeout=NO_READ_LIMIT)
 
     def _fault(self, error: Exception, request: Request) -> ServerFault:

@@ -5,12 +5,15 @@ import asyncio
 from agent_tui_agents.acting.citations import UNSUPPORTED, cite, cited
 from agent_tui_agents.acting.readings import is_prose
 from agent_tui_agents.backends.tables import is_table
-from agent_tui_agents.context import syntax
+from agent_tui_agents.backends.text import is_converted
+from agent_tui_agents.context import piped, syntax
 from agent_tui_agents.context.mentions import likely_files
 from agent_tui_agents.context.order_guide import is_order
 from agent_tui_agents.context.outline import Place, place_of
+from agent_tui_agents.context.pictures import besides_images
 from agent_tui_agents.context.prompt import assistant, in_their_language, in_words, stack
 from agent_tui_agents.context.wording import closest_lines
+from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import VERBATIM, weigh, write
 from agent_tui_agents.state import Message, Update
@@ -30,15 +33,23 @@ KINDS = ("function", "class", "value", "passage", "table")
 
 
 async def look(job: Job) -> Update:
-    files, outline = job.part["files"], job.outline
+    files, outline = job.part["files"] or list(piped.tables(job.state)), job.outline
     commands = " ".join(syntax.backticked(job.part["text"]))
     if not any(name in commands for name in job.part["missing"]):
         looking.require_files(job)
+    try:
+        files = await besides_images(current(), job.role, job.state, files)
+    except ToolError as error:
+        raise Miss(str(error), final=True) from error
+    if not files and (job.part["files"] or piped.has_input(job.state)):
+        return {"places": []}  # the message itself holds what is asked about
     if files and all(map(is_table, files)):
         return {"places": [outline.whole(path) for path in files]}
     room = (await current().models.get(job.role)).window  # as characters, about a third of the window
     size = sum(len(outline.text(path)) for path in files)
-    if files and size <= (room if all(map(is_prose, files)) else SHORT_FILE):
+    if files and size <= (
+        room if all(is_prose(path) or is_converted(path) for path in files) else SHORT_FILE
+    ):
         return {"places": [outline.whole(path) for path in files]}
     spelled = (*syntax.backticked(job.request), *syntax.quoted(job.request))
     if not files and any(" " in text and running.starts_program(text) for text in spelled):

@@ -10,6 +10,7 @@ from agent_tui_agents.acting.fences import talks_on
 from agent_tui_agents.acting.orders import search_words
 from agent_tui_agents.acting.receipt import phrase
 from agent_tui_agents.acting.turn import Working
+from agent_tui_agents.context import piped
 from agent_tui_agents.context.outline import Outline, Place
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.harness import current
@@ -76,7 +77,7 @@ class Job:
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(current().workspace, self.state["kept"])
+        return Outline(current().workspace, piped.tables(self.state) | self.state["kept"])
 
     @property
     def corrections(self) -> list[str]:

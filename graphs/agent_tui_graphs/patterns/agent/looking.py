@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import PurePath
 
 from agent_tui_agents.acting.receipt import listed, no_such_file
+from agent_tui_agents.backends.documents import is_document
 from agent_tui_agents.backends.splicing import Piece
 from agent_tui_agents.context import syntax
 from agent_tui_agents.context.outline import SPELLED_OUT, Outline, Place, place_of, spelled_out
@@ -78,6 +79,8 @@ async def ranked(job: Job, kinds: Collection[str], files: Sequence[str] = ()) ->
 
     def rank() -> Ranked:
         paths = files or job.outline.files_about(job.request)
+        if not files and job.part["kind"] != "question":  # a PDF or Word file cannot be changed
+            paths = [path for path in paths if not is_document(path)]
         return job.outline.ranked(job.request, paths, job.state.get("recent", []))
 
     passed = {(place["path"], place["title"] or place["start"]) for place in job.state["passed"]}

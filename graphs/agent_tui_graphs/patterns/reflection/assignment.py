@@ -9,7 +9,9 @@ from agent_tui_agents.acting.orders import search_words
 from agent_tui_agents.acting.readings import is_prose
 from agent_tui_agents.acting.receipt import no_such_file
 from agent_tui_agents.backends.tables import is_table
+from agent_tui_agents.context import piped
 from agent_tui_agents.context.outline import TEST_FILE, Outline
+from agent_tui_agents.context.pictures import besides_images
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.errors import Stop, ToolError
 from agent_tui_agents.harness import current
@@ -67,6 +69,8 @@ def _document(part: Part, state: Given) -> str:
 async def assignment(state: Given, part: Part, role: str) -> Assignment:
     """Reads come first, since one may wait for the user and then run this again."""
     paths, save_to = await asyncio.to_thread(files_of, part, state)
+    if part["kind"] == "write":
+        paths = await besides_images(current(), role, state, paths)
     texts, seen = await load(role, paths[:MOST_SOURCES])
     job = Assignment(
         request=part["text"], material="", before="", original="", after="", save_to=save_to, seen=seen
@@ -81,7 +85,7 @@ async def assignment(state: Given, part: Part, role: str) -> Assignment:
         base = texts.pop(paths[0]) if paths else state.get("draft", "")
         job["before"], job["original"], job["after"] = _split(base, await _paragraph(state, part, base))
     job["material"] = "\n\n".join(f"{path}:\n{text}" for path, text in texts.items())
-    if part["kind"] == "write" and not texts and not state.get("isolated"):
+    if part["kind"] == "write" and not (part["files"] or piped.has_input(state) or state.get("isolated")):
         job["material"] = await asyncio.to_thread(_found, part)
     return job | {"needs": await needs_of(state, part, job["original"] or job["before"])}
 

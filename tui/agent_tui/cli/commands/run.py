@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import sys
 import time
 from argparse import Namespace
 
@@ -10,6 +9,7 @@ from agent_tui.cli import approve
 from agent_tui.cli.arguments import first_send, launch_of
 from agent_tui.cli.local_server import prepare
 from agent_tui.cli.progress import Progress
+from agent_tui.cli.standard_input import task_with_input
 from agent_tui.cli.terminal import UNTRUSTED, YELLOW, Exit, attended, result, result_json, tell
 from agent_tui_agents.errors import Stop, UsageError
 from agent_tui_agents.events import ApprovalRequested, Decision
@@ -18,31 +18,18 @@ from agent_tui_graphs.protocol.commands import Send
 from agent_tui_graphs.protocol.events import Event, SessionFinished
 from agent_tui_graphs.protocol.link import Link, Message, Opened, Refused
 
-MAX_TASK = 1024 * 1024
 CANCEL_SECONDS = 5
 EXITS = {"success": Exit.OK, "failed": Exit.FAILED, "waiting": Exit.WAITING, "cancelled": Exit.CANCELLED}
 
 
 def main(args: Namespace) -> int:
-    send = first_send(args, _task(args.task))
+    send = first_send(args, task_with_input(args.task, args.timeout))
     if send is None and args.resume is None:
         raise UsageError('Give a task, as in: agent-tui run "Explain cart.py"')
     launch = launch_of(args)
     launch["unattended"] = not attended()
     prepare(launch)
     return asyncio.run(Run(ChildLink(launch), send, args.answer, args.interrupted, args.json).follow())
-
-
-def _task(words: list[str]) -> str:
-    if words != ["-"]:
-        return " ".join(words).strip()
-    content = sys.stdin.buffer.read(MAX_TASK + 1)
-    if len(content) > MAX_TASK:
-        raise UsageError("The task is larger than 1 MB. Put the text in a file and name that in the task.")
-    try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n").strip()
-    except UnicodeDecodeError:
-        raise UsageError("Standard input is not UTF-8 text. Convert it, for example with iconv.") from None
 
 
 class Run:
