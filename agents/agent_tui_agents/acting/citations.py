@@ -15,7 +15,7 @@ from agent_tui_agents.context.wording import stems
 UNSUPPORTED = "[unsupported]"
 NEARBY_LINES = 6
 _CITATION = re.compile(
-    r" ?(?<![\w\])])\[([^\[\]\n:]*[A-Za-z][^\[\]\n:]*:\d+(?:-\d+)?|https?://[^\]\s]+|unsupported)\](?!\()"
+    r" ?(?<![\w\])])\[([^\[\]\n:A-Za-z]*[A-Za-z][^\[\]\n:]*:\d+(?:-\d+)?|https?://[^\]\s]+|unsupported)\](?!\()"
 )
 _CLAIM = re.compile(r"\S.*?(?:(?<!^\d)[.!?](?: ?\[[^\[\]\n]+\])*(?=\s|$)|[。！？]|$)")
 

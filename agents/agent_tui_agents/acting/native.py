@@ -62,7 +62,7 @@ def written_calls(text: str, tools: Collection[str]) -> list[ToolCall]:
 def _is_broken_call(text: str, tools: Collection[str]) -> bool:
     """Whether a call's markup begins a line of the reply, outside any code block that has words before it."""
     for name in map(re.escape, tools):
-        tagged = re.search(rf"^\s*(<tool_call>|<function={name}>)", text, re.MULTILINE)
+        tagged = re.search(rf"^[ \t]*(<tool_call>|<function={name}>)", text, re.MULTILINE)
         if tagged and text.count("```", 0, tagged.start()) % 2 == 0:
             return True
         bare = text[len(_wrapping(text)) :]

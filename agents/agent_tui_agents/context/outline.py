@@ -178,7 +178,7 @@ def spelled_out(place: Place, request: str) -> float:
     owner, _, name = place["title"].rpartition(".")
     if not name or (name not in request and (not owner or owner not in request)):
         return 0
-    words = syntax.words(re.sub(r"\S*/\S*", "", request))
+    words = syntax.words(re.sub(r"(?<!\S)\S*/\S*", "", request))
     score = OWNER_NAMED if owner in words else 0
     if name not in words:
         return score

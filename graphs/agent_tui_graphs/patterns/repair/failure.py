@@ -28,7 +28,7 @@ FAILED_TEST = re.compile(
     r"|^ *--- FAIL: (\S+)",  # go
     re.MULTILINE,
 )
-PASSED = re.compile(r"\b(\d+) pass(?:ed|ing)|^\W+pass (\d+)$", re.MULTILINE)
+PASSED = re.compile(r"\b(\d+) pass(?:ed|ing)|^[^\w\n]+pass (\d+)$", re.MULTILINE)
 PLACE = re.compile(r'File "([^"\n]+)", line (\d+)|(?<![^\s(\'"])(?:file://)?([^\s:()\'"]+\.\w+):(\d+)')
 TELLING = re.compile(
     r"Error\b|Exception\b|^(error|panic)|^(assert|self\.assert)|^(expected|actual|received|left|right):"
