@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from agent_tui_agents.settings.layers import user_file
+
 # Where programs keep logins, relative to a home folder. All that lies inside one is secret.
 STORES = (
     *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".oci", ".password-store", ".pki", ".terraform.d"),
@@ -65,6 +67,7 @@ def has_secret_name(path: str) -> bool:
 def credential_stores() -> list[Path]:
     """Where this machine's stores really are, after links and the variables that move them."""
     places = [*(Path.home() / store for store in STORES), *map(Path, SYSTEM_STORES)]
+    places.append(user_file())  # it may hold tokens, and be a link into a folder of dotfiles
     for usual, variable in MOVED_BY.items():
         if moved := os.environ.get(variable):
             inside = (Path(store) for store in STORES if store.startswith(f"{usual}/"))

@@ -3,6 +3,7 @@
 import pytest
 
 from agent_tui.cli.main import main
+from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.errors import UsageError
 from agent_tui_agents.settings.layers import user_file
 from agent_tui_agents.settings.load import load_settings
@@ -114,3 +115,10 @@ def test_a_projects_file_cannot_hold_tokens(workspace):
     (workspace / ".agent-tui.toml").write_text(f'[tokens]\nbox = "{TOKEN}"')
     with pytest.raises(UsageError, match="Move them to"):
         load_settings({"workspace": str(workspace), "trust": True})
+
+
+def test_settings_that_link_into_the_workspace_are_a_secret(workspace):
+    (workspace / "agents.toml").write_text(f'[tokens]\nbox = "{TOKEN}"')
+    user_file().parent.mkdir(parents=True)
+    user_file().symlink_to(workspace / "agents.toml")
+    assert Workspace(workspace).is_secret("agents.toml")

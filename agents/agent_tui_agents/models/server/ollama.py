@@ -55,11 +55,13 @@ class Server:
     def denied(self, status: int) -> Stop:
         address = canonical(self.url)
         if self._token:
-            return Stop(f"{address} refused your token (HTTP {status}). Check [tokens] in {user_file()}.")
-        return Stop(
-            f"{address} refused the request (HTTP {status}). If it wants a bearer token, "
-            f'write "{address}" = "TOKEN" under [tokens] in {user_file()}.'
-        )
+            advice = "Check its token"
+        else:
+            advice = f'If it wants a bearer token, write "{address}" = "TOKEN"'
+        advice += f" under [tokens] in {user_file()}."
+        if status == 403:
+            advice += " Ollama itself answers so unless the proxy sends it `Host: localhost`."
+        return Stop(f"{address} refused the request (HTTP {status}). {advice}")
 
     def unreachable(self, error: Exception) -> Stop:
         return Stop(
