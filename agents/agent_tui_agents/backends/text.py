@@ -59,6 +59,11 @@ def require_text_name(name: str) -> None:
         raise ToolError(f"{name} is not a text file, so it cannot be written. Save the text as .md or .txt.")
 
 
+def bytes_for(path: Path, text: str) -> bytes:
+    """`text` with the encoding and line ends that the file has, if there is one."""
+    return Document.read(path).rewritten(text) if path.exists() else text.encode()
+
+
 @dataclass(frozen=True)
 class Document:
     name: str

@@ -30,19 +30,25 @@ def mentions(text: str, workspace: Workspace) -> Mentions:
     """A file counts even if git ignores it, its name has a space, or its accents are composed another way."""
     tree, text = workspace.tree(), unicodedata.normalize("NFC", text).replace("\\ ", " ")
     whole = [name for name in syntax.quoted(text) if _is_file_name(name)]
-    unspaced = (name for name in syntax.paths(text) if not any(name in other for other in whole))
+    pieces = set(syntax.paths("\n".join(whole)))
+    unspaced = (name for name in syntax.paths(text) if name not in pieces)
     names = [name.removeprefix("./") for name in (*whole, *unspaced)]
     unlisted = [name for name in names if os.path.isfile(workspace.root / name) and ".." not in name]
     ignored = _ignored_files(tree.skipped, fold(text), workspace)
     existing = named_files(text, list(dict.fromkeys([*tree.files, *ignored, *unlisted])))
-    known = [fold(path) for path in (*existing, *tree.files)] if names else []
-    missing = [
-        name
-        for name in dict.fromkeys(names)
-        if _is_file_name(name)
-        and not any(f"/{path}".endswith((f"/{fold(name)}", f" {fold(name)}")) for path in known)
-    ]
-    return Mentions(existing, missing)
+    wanted = list(filter(_is_file_name, dict.fromkeys(names)))
+    known = _path_ends([*existing, *tree.files], {_last_word(name) for name in wanted}) if wanted else set()
+    return Mentions(existing, [name for name in wanted if fold(name) not in known])
+
+
+def _last_word(path: str) -> str:
+    return fold(path.rpartition("/")[2].rpartition(" ")[2])
+
+
+def _path_ends(paths: Iterable[str], last_words: set[str]) -> set[str]:
+    """Each way to name the paths that end in those words: whole, or from any slash or space on."""
+    folded = (f"/{fold(path)}" for path in paths if _last_word(path) in last_words)
+    return {path[mark.end() :] for path in folded for mark in re.finditer("[/ ]", path)}
 
 
 def _ignored_files(paths: Iterable[str], folded: str, workspace: Workspace) -> Iterator[str]:

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent_tui_agents.backends.text import Document
 from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.folders import config_dir
 
 MOST_SKILLS = 40
-LONGEST_NOTE = 200_000
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,10 @@ def read_note(path: Path, workspace: Workspace, *, of_project: bool) -> str:
         return ""
     if not os.path.isfile(real) or (path != path.resolve() and workspace.is_secret(path)):
         return ""
-    with real.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(LONGEST_NOTE)
+    try:
+        return Document.read(real).text
+    except ToolError:
+        return ""  # it is binary, or huge
 
 
 def find_skills(root: Path) -> dict[str, Skill]:

@@ -2,6 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import TypeVar
+
+Found = TypeVar("Found", list[str], set[str])
 
 _COMMAND = re.compile(r"```\w*\n([^`]+)```|`([^`\n]+)`")
 _QUOTED = re.compile(
@@ -16,10 +21,18 @@ _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?", re.ASCII)
 _SCRIPTS = {"HIRAGANA": "KANA", "KATAKANA": "KANA", "KATAKANA-HIRAGANA": "KANA"}
 
 
+def _cached(find: Callable[[str], Found]) -> Callable[[str], Found]:
+    """A request is scanned again for each place in the project, and it can be very long."""
+    remembered = lru_cache(maxsize=16)(find)
+    return wraps(find)(lambda text: remembered(text).copy())
+
+
+@_cached
 def backticked(text: str) -> list[str]:
     return ["".join(groups).strip() for groups in _COMMAND.findall(text)]
 
 
+@_cached
 def quoted(text: str) -> list[str]:
     return list(dict.fromkeys("".join(groups) for groups in _QUOTED.findall(text)))
 
@@ -29,17 +42,20 @@ def paths(text: str) -> list[str]:
     return list(dict.fromkeys(_PATH.findall(text)))
 
 
+@_cached
 def words(text: str) -> list[str]:
     """Every word that could be an identifier, in order."""
     return list(dict.fromkeys(_WORD.findall(text)))
 
 
+@_cached
 def code_names(text: str) -> list[str]:
     """The words that can only be code: `ship_cost`, `shipCost`, `count()`."""
     called = set(re.findall(r"\b(\w+)\(", text, re.ASCII))
     return [word for word in words(text) if word in called or _CODE_LIKE.search(word.strip("_"))]
 
 
+@_cached
 def numbers(text: str) -> set[str]:
     """65,536 and 65_536 are one number, and so are 5 and 5.0, and 09 and 9."""
     plain = re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", text)

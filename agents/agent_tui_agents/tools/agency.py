@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from agent_tui_agents.backends.disk import write_atomically
+from agent_tui_agents.backends.text import Document, bytes_for
 from agent_tui_agents.context.compaction import compact
-from agent_tui_agents.context.memory import holds_credential, memory_files
+from agent_tui_agents.context.memory import LONGEST_MEMORY, holds_credential, memory_files
 from agent_tui_agents.context.prompt import stack, turns
 from agent_tui_agents.context.skills import find_skills
 from agent_tui_agents.errors import ToolError
@@ -77,23 +78,31 @@ def _memory_path(args: Args, caller: Caller) -> Path:
     return caller.harness.workspace.resolve(Path(projects["path"]).name, write=True)
 
 
+def _with_fact(path: Path, fact: str) -> bytes:
+    text, line = Document.read(path).text if path.exists() else "", f"- {' '.join(fact.split())}"
+    if line not in text.split("\n"):
+        text += f"\n{line}\n" if text and not text.endswith("\n") else f"{line}\n"
+        if len(text.strip()) > LONGEST_MEMORY:
+            raise ToolError(
+                f"Not remembered: only the first {LONGEST_MEMORY:,} characters of {path.name} are ever read. "
+                "Tell the user to shorten it."
+            )
+    return bytes_for(path, text)
+
+
 def _prepare_remember(args: Args, caller: Caller) -> Action:
     if holds_credential(args["fact"]):
         raise ToolError("That looks like a credential, and credentials are never remembered.")
     if not 0 < len(args["fact"].strip()) <= 300:
         raise ToolError("Give the preference as one short sentence.")
-    _memory_path(args, caller)
+    _with_fact(_memory_path(args, caller), args["fact"])
     scope = "every project" if args.get("everywhere") else "this project"
     return Action(effect="outside", title=f"remember, for {scope}", preview=args["fact"], editable="fact")
 
 
 async def _remember(args: Args, caller: Caller) -> Result:
-    path, line = _memory_path(args, caller), f"- {' '.join(args['fact'].split())}".encode()
-    known = path.read_bytes() if path.exists() else b""
-    if line not in known.splitlines():
-        end = b"\r\n" if b"\r\n" in known else b"\n"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, known + (end if known and not known.endswith(b"\n") else b"") + line + end)
+    path = _memory_path(args, caller)
+    write_atomically(path, _with_fact(path, args["fact"]))
     return Result(text="Remembered.", summary="added to AGENTS.md")
 
 

@@ -38,7 +38,8 @@ class Change:
 
 
 def change(target: Target, before: Document | None, text: str) -> Change:
-    if len(text) > MAX_BYTES or "\0" in text or not is_utf8(text):
+    adds_null = "\0" in text and not (before and "\0" in before.text)
+    if len(text) > MAX_BYTES or adds_null or not is_utf8(text):
         raise ToolError(f"Only text of up to {MAX_BYTES // 10**6} MB can be written.")
     if target.path and before and not os.access(target.path, os.W_OK):
         raise ToolError(f"{target.name} is read-only. Tell the user.")

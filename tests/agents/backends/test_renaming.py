@@ -164,6 +164,12 @@ def test_a_rename_that_was_begun_can_be_finished(workspace):
         ("def f(a, b): pass", "a", "b", "already in use"),
         ("class K:\n    def a(self): pass\n    def b(self): pass", "a", "b", "already in use at a.py:3"),
         ("class K:\n    def get(self):\n        return self.rows.get(1)", "get", "b", "a.py:3 may be theirs"),
+        (
+            "import httpx\nclass K:\n    body = 1\nr = httpx.get(1)\nr.body",
+            "body",
+            "b",
+            "r at a.py:5 comes from",
+        ),
         ("import json\njson.loads('1')", "json", "b", "is a module"),
         ("def total(:\n    pass", "total", "b", "syntax error"),
     ],

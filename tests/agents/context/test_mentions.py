@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.context.mentions import likely_files, mentions, named_files
+from agent_tui_agents.context.outline import Outline
+from agent_tui_agents.context.wording import closest_lines
 from support.files import write_files
 
 FILES = ["src/cart.py", "cart.pyi", "my notes.md", "docs/글.md", "a/util.py", "b/util.py"]
@@ -46,3 +48,12 @@ def test_names_are_sorted_into_files_that_exist_and_files_that_do_not(workspace,
     write_files(workspace, {".gitignore": "build/\n", "build/out.md": "", "my notes.md": ""})
     write_files(workspace, {"build/re\u0301sume\u0301 v2.pdf": ""})
     assert mentions(text, Workspace(workspace)) == (existing, missing)
+
+
+@pytest.mark.parametrize("filler", ["a" * 100_000, " " * 20_000, "한" * 30_000, "q." * 40_000], ids=len)
+def test_a_file_is_found_beside_a_huge_word(workspace, filler):
+    write_files(workspace, {"cart.py": "def total(): pass"})
+    text, outline = f"total {filler} in cart.py", Outline(Workspace(workspace), {})
+    assert mentions(text, outline.workspace) == (["cart.py"], [])
+    assert outline.ranked(text, ["cart.py"], [])[0][0]["title"] == "total"
+    assert closest_lines(text, ["other", f"total {filler}"]) == [1]

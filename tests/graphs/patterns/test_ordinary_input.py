@@ -119,3 +119,15 @@ async def test_a_piped_table_is_added_up_by_a_query(ollama, workspace, action):
     ending, _ = await carry_out(workspace, piped.joined("Add it up", table))
     assert ending["checked"] and ending["summary"].startswith("It is 2500.")
     assert "stdin.csv:5002" in ending["summary"] and len(ollama.prompt()) < 10_000
+
+
+async def test_a_guided_edit_that_the_encoding_cannot_hold_loses_nothing(ollama, workspace):
+    saved = {
+        "cfg.py": '# 인사말입니다\nGREETING = "안녕하세요"\n'.encode("cp949"),
+        "test_a.py": b"def test_a(): pass\n",
+    }
+    write_files(workspace, saved)
+    play(ollama, order("change_value", "Set GREETING"), block('GREETING = "🙂"'))
+    ending, _ = await carry_out(workspace, 'Set GREETING to "🙂" in cfg.py')
+    assert ending["status"] == "failed" and "Not done: cfg.py is saved as cp949" in ending["summary"]
+    assert (workspace / "cfg.py").read_bytes() == saved["cfg.py"]

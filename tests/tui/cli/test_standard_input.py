@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+from support.ollama import Hold
+
 
 def run(cli, *args, **streams):
     command = [*cli.command, "run", "Review this", "-g", "agent", *args]
@@ -47,3 +49,9 @@ def test_it_runs_with_standard_input_closed(cli, ollama):
     cli.command = ["sh", "-c", 'exec "$@" <&-', "sh", *cli.command]
     done = run(cli)
     assert (done.returncode, done.stdout) == (0, b"Fine.\n")
+
+
+def test_the_timeout_stops_a_task_with_a_huge_word(cli, ollama):
+    ollama.fallback = Hold()
+    done = cli("run", "-", "--timeout", "0.5", stdin=f"Explain {'a' * 100_000}{' ' * 20_000}x")
+    assert done.returncode == 1 and "(--timeout)" in done.stderr

@@ -122,6 +122,13 @@ class Renaming:
         words = re.findall(r"\w+", " ".join(origin).partition(" import ")[0].partition(" as ")[0])
         return self.modules.isdisjoint(words[:1] if file.grammar is PYTHON else words)
 
+    def _is_made_outside(self, file: Spellings, expression: str) -> bool:
+        """Whether it starts with a variable that a library's call or type gives."""
+        if not (name := re.split(r"\W", expression)[0]) or name in OWN_OBJECT:
+            return False
+        given = rf"\b{name}(?: :?= (?:await |new )?|: )(\w+)|\bwith (\w+).* as {name}\b"
+        return any(self._is_from_outside(file, "".join(maker)) for maker in re.findall(given, file.text))
+
     def _check(self, file: Spellings, changed: list[Use]) -> None:
         if file.grammar and self.new in KEYWORDS[file.grammar]:
             raise ToolError(f"{self.new} is a keyword in {file.path}. Choose another name.")
@@ -136,6 +143,11 @@ class Renaming:
                 raise ToolError(
                     f"Built-in types have a member {self.old} too, and the one at {file.place(use)} may be "
                     "theirs. Change each use with edit_file."
+                )
+            if use.role == "member" and not self.is_distinct and self._is_made_outside(file, use.context):
+                raise ToolError(
+                    f"{use.context} at {file.place(use)} comes from a library, so its {self.old} may be "
+                    "another one. Change each use with edit_file."
                 )
         rivals = Spellings(file.path, file.text, self.new)
         for rival in rivals.uses:

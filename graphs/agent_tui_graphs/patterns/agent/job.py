@@ -83,7 +83,7 @@ class Job:
     def corrections(self) -> list[str]:
         return [setback["why"] for setback in self.state["setbacks"] if setback["by_user"]]
 
-    @property
+    @cached_property
     def request(self) -> str:
         return self.left or "\n".join([search_words(self.part), *self.corrections])
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from agent_tui_agents.acting.readings import is_prose
 from agent_tui_agents.acting.receipt import listed
 from agent_tui_agents.context.outline import TEST_FILE
-from agent_tui_agents.errors import Stop
+from agent_tui_agents.errors import Stop, ToolError
 from agent_tui_agents.events import ToolFinished, ToolStarted
 from agent_tui_agents.gate.ask import ask, stable_id
 from agent_tui_agents.gate.policy import judge
@@ -53,6 +53,8 @@ async def tested(job: Job, attempt: Attempt) -> Attempt:
     except (TimeoutError, Stop):  # too slow, or too large to copy
         current().session.save(f"trial:{usual}", False)
         return attempt
+    except ToolError as error:  # the file cannot hold the new text
+        raise Miss(str(error), final=True) from error
     if not after:
         passes = job.say("passes", command=listed([command]))
         return attempt | {

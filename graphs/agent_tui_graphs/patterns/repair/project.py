@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 
 from agent_tui_agents.backends.diffs import unified_diff
 from agent_tui_agents.backends.text import Document
@@ -44,11 +43,6 @@ def named_files(workspace: Workspace, names: Sequence[str]) -> list[str]:
         except (ToolError, OSError) as error:
             raise UsageError(f"--files: {error}") from error
     return list(dict.fromkeys(paths))
-
-
-def encode(file: Path, text: str) -> bytes:
-    """`text` with the encoding and line ends that `file` has."""
-    return Document.read(file).rewritten(text) if file.exists() else text.encode()
 
 
 class Project:

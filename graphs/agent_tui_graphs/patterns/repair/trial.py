@@ -11,10 +11,10 @@ from pathlib import Path, PurePath
 from agent_tui_agents.backends.disk import stamp
 from agent_tui_agents.backends.listing import ENVIRONMENT_MARKS, GENERATED
 from agent_tui_agents.backends.shell import Finished
+from agent_tui_agents.backends.text import bytes_for
 from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.harness import Harness
-from agent_tui_graphs.patterns.repair.project import encode
 
 LARGEST_COPY = 2_000_000_000
 LARGEST_IGNORED = 50_000_000  # a larger ignored file or folder is lent read-only
@@ -89,7 +89,7 @@ class Trial:
         for path, text in edits.items():
             target = self._place(path)
             target.unlink(missing_ok=True)
-            target.write_bytes(encode(self.workspace.root / path, text))
+            target.write_bytes(bytes_for(self.workspace.root / path, text))
             with suppress(FileNotFoundError):
                 shutil.copymode(self.workspace.root / path, target)
             self._stamps[path] = ("", "")

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from agent_tui_agents.backends.disk import write_atomically
-from agent_tui_agents.errors import UsageError
+from agent_tui_agents.backends.text import bytes_for
+from agent_tui_agents.errors import ToolError, UsageError
 from agent_tui_graphs.protocol.commands import Query
 from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo, Visit
 from agent_tui_graphs.runtime.events.values import jsonable
@@ -134,7 +135,9 @@ class Queries:
         if scope not in files:
             raise UsageError(f"There is no {scope!r} memory. Choose from: {', '.join(files)}.")
         try:
-            write_atomically(files[scope], text.encode())
+            write_atomically(files[scope], bytes_for(files[scope], text))
+        except ToolError as error:
+            raise UsageError(str(error)) from error
         except OSError as error:
             raise UsageError(f"Cannot write {files[scope]}: {error.strerror}.") from error
 
