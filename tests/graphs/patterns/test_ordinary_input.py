@@ -4,7 +4,10 @@ import base64
 
 import pytest
 
+from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.context import piped
+from agent_tui_graphs.patterns.repair.project import Project
+from agent_tui_graphs.patterns.repair.screening import Screen
 from support.acting import block, carry_out, order, play, written
 from support.documents import docx, notebook, paragraph, pdf, png
 from support.files import read_tree, write_files
@@ -131,3 +134,10 @@ async def test_a_guided_edit_that_the_encoding_cannot_hold_loses_nothing(ollama,
     ending, _ = await carry_out(workspace, 'Set GREETING to "🙂" in cfg.py')
     assert ending["status"] == "failed" and "Not done: cfg.py is saved as cp949" in ending["summary"]
     assert (workspace / "cfg.py").read_bytes() == saved["cfg.py"]
+
+
+def test_the_repair_passes_over_a_candidate_that_the_encoding_cannot_hold(workspace):
+    write_files(workspace, {"a.py": "# 합계를 구한다\nx = 1\n".encode("cp949")})
+    screen = Screen(Project(Workspace(workspace), [], {}), None, [])
+    assert not screen.admit({"a.py": "x = 2  # 🙂\n"})
+    assert screen.admit({"a.py": "x = 2  # 합계\n"})

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from agent_tui_agents.backends.diffs import unified_diff
-from agent_tui_agents.backends.text import Document
+from agent_tui_agents.backends.text import Document, bytes_for
 from agent_tui_agents.backends.workspace import Workspace, fold
 from agent_tui_agents.context.outline import TEST_FILE
 from agent_tui_agents.errors import ToolError, UsageError
@@ -86,6 +86,14 @@ class Project:
     def hash(self, path: str) -> str:
         """Of the file on disk; empty if there is none."""
         return self._read(path)[1]
+
+    def can_hold(self, path: str, text: str) -> bool:
+        """False where the file's encoding lacks a character."""
+        try:
+            bytes_for(self.workspace.root / path, text)
+        except ToolError:
+            return False
+        return True
 
     def diff(self, edits: Mapping[str, str]) -> str:
         return "".join(unified_diff(path, self._read(path)[0], text) for path, text in edits.items())

@@ -27,6 +27,8 @@ class Screen:
             return {}
         if not all(self._spares_tests(path, text) for path, text in edits.items()):
             return {}
+        if not all(self.project.can_hold(path, text) for path, text in edits.items()):
+            return {}
         self.tried.append(mark)
         return edits
 
