@@ -56,7 +56,7 @@ def jobs(root: Path, store: Path) -> dict[str, Callable[[], Awaitable[object]]]:
     tools = {tool.name: tool.run for tool in finding.TOOLS}
 
     async def command() -> None:
-        async with history.recording(None):
+        async with history.recording(None, confined=harness.shell.sandboxed):
             await harness.shell.run("echo '# note' >> cart.py")
 
     return {

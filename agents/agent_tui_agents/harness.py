@@ -11,6 +11,7 @@ from langgraph.config import get_config, get_stream_writer
 from langgraph.runtime import get_runtime
 
 from agent_tui_agents.backends.history import History
+from agent_tui_agents.backends.mirror import purge_old_caches
 from agent_tui_agents.backends.shell import Shell
 from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.events import Envelope, Notice
@@ -71,6 +72,7 @@ class Harness:
 
     @cached_property
     def workspace(self) -> Workspace:
+        purge_old_caches()
         return Workspace(self.settings.workspace)
 
     @cached_property

@@ -1,137 +1,176 @@
 """A copy of the workspace in the user's cache, so that what a command overwrites can be brought back.
 
-Sessions share it, and each update adds only the files that changed, under a new generation.
+Sessions share it. Each update adds only the files that changed, under a new generation, and an outdated
+copy stays only while a command that began in its time holds it.
 """
 
 import os
+import shutil
 import sqlite3
 import stat
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePath
-from typing import NamedTuple
 
-from agent_tui_agents.backends.disk import stamp, transaction
+from agent_tui_agents.backends import inventory
+from agent_tui_agents.backends.disk import transaction
 from agent_tui_agents.backends.listing import SETTLE_NS, is_utf8
+from agent_tui_agents.backends.versions import (
+    ABSENT,
+    Version,
+    from_columns,
+    identify,
+    is_direct,
+    read_like,
+    read_version,
+    uncopied,
+)
 from agent_tui_agents.backends.workspace import Workspace
+from agent_tui_agents.settings.folders import cache_dir
 
-MAX_FILE_BYTES = 20_000_000
-MAX_TOTAL_BYTES = 1_000_000_000
-KEEP_NS = 24 * 3600 * 10**9  # how long an outdated copy stays, for commands that are still running
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS latest (path TEXT PRIMARY KEY, stamp TEXT) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS copies (path TEXT, generation INTEGER, outdated INTEGER, mode INTEGER, data BLOB);
-CREATE INDEX IF NOT EXISTS by_path ON copies (path, generation);
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS latest (path TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS copies (
+    id INTEGER PRIMARY KEY, path TEXT, generation INTEGER, outdated INTEGER, identity TEXT, mode INTEGER);
+CREATE TABLE IF NOT EXISTS contents (copy INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS holds (generation INTEGER PRIMARY KEY, owner TEXT);
+CREATE INDEX IF NOT EXISTS by_path ON copies (path);
 CREATE INDEX IF NOT EXISTS by_generation ON copies (generation);
-CREATE INDEX IF NOT EXISTS by_age ON copies (outdated) WHERE outdated;
+CREATE INDEX IF NOT EXISTS by_age ON copies (outdated) WHERE outdated > 0;
+CREATE TRIGGER IF NOT EXISTS tidy AFTER DELETE ON copies BEGIN DELETE FROM contents WHERE copy = old.id; END;
 """
+CACHE = Version(stat.S_IFDIR, None, "cache")
 
-
-class Version(NamedTuple):
-    """What is at a path. `data` is a file's bytes or a link's target, and None if no copy was kept."""
-
-    mode: int
-    data: bytes | None
-
-
-ABSENT = Version(0, b"")
-FOLDER = Version(stat.S_IFDIR, b"")
-UNKNOWN = Version(stat.S_IFREG, None)
-IGNORED = Version(-1, None)
-
-
-def read_version(path: str | Path, limit: int = MAX_FILE_BYTES) -> Version:
-    try:
-        status = os.lstat(path)
-        if stat.S_ISDIR(status.st_mode):
-            return FOLDER
-        if stat.S_ISLNK(status.st_mode):
-            return Version(stat.S_IFLNK, os.fsencode(os.readlink(path)))
-        if not stat.S_ISREG(status.st_mode) or status.st_size > limit:
-            return UNKNOWN
-        with open(path, "rb", buffering=0) as file:
-            return Version(status.st_mode, file.readall())
-    except (FileNotFoundError, NotADirectoryError):
-        return ABSENT
-    except OSError:
-        return UNKNOWN
+Change = tuple[str, Version, Version]  # a path, what it was and what it is
 
 
 class Mirror:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, owner: Path) -> None:
         self.workspace = workspace
         self.path = workspace.cache / "mirror.db"
+        self.last_found = inventory.Inventory()
+        self._owner = os.fsencode(owner)
 
-    def update(self) -> int:
-        """Brings the copy up to date, and returns its generation: the time in nanoseconds."""
+    def hold(self) -> int:
+        """Brings the copy up to date, and keeps it so until `release`. Returns its generation."""
         with transaction(self.path, SCHEMA) as database:
-            newest = database.execute("SELECT max(generation) FROM copies").fetchone()[0] or 0
-            generation = max(time.time_ns(), newest + 1)
-            known = dict(database.execute("SELECT path, stamp FROM latest"))
-            database.execute("DELETE FROM copies WHERE outdated AND outdated < ?", [generation - KEEP_NS])
-            for path, mark, version in self._differences(known):
-                if (
-                    path not in known
-                    or version == UNKNOWN
-                    or version != version_at(database, path, generation)
-                ):
-                    # A file with no copy is only known to have changed by its stamp.
-                    if version == UNKNOWN and known.get(path, "").rstrip("?") == mark.rstrip("?"):
-                        continue
-                    if path in known:
-                        outdate = "UPDATE copies SET outdated = ? WHERE path = ? AND NOT outdated"
-                        database.execute(outdate, (generation, path))
-                    row = (path, generation, generation if version == ABSENT else 0, *version)
-                    database.execute("INSERT INTO copies VALUES (?, ?, ?, ?, ?)", row)
-                if version == ABSENT:
-                    database.execute("DELETE FROM latest WHERE path = ?", [path])
-                else:
-                    database.execute("REPLACE INTO latest VALUES (?, ?)", (path, mark))
+            generation = self._update(database)
+            database.execute("INSERT INTO holds VALUES (?, ?)", (generation, self._owner))
+            prune(database)
         return generation
 
-    def _differences(self, known: dict[str, str]) -> Iterator[tuple[str, str, Version]]:
-        tree, top = self.workspace.tree(), os.path.join(self.workspace.root, "")
-        gone, space, settled = set(known), MAX_TOTAL_BYTES, time.time_ns() - SETTLE_NS
-        for paths, mark, version in ((tree.folders, "folder", FOLDER), (tree.skipped, "ignored", IGNORED)):
-            gone.difference_update(paths)
-            yield from ((path, mark, version) for path in paths if known.get(path) != mark and is_utf8(path))
-        for path in tree.files:
-            try:
-                status = os.lstat(top + path)
-            except OSError:
-                continue
-            gone.discard(path)
-            limit = min(MAX_FILE_BYTES, space)
-            space -= status.st_size if status.st_size <= limit else 0
-            if known.get(path) != (mark := stamp(status)):
-                yield (
-                    path,
-                    mark if status.st_ctime_ns < settled else f"{mark}?",
-                    read_version(top + path, limit),
-                )
-        for path in gone:
-            if not os.path.lexists(top + path):
-                yield path, "", ABSENT
-            elif known[path] != "ignored":
-                yield path, "ignored", IGNORED
-
-    def changes_since(self, generation: int) -> Iterator[tuple[str, Version, Version]]:
-        """Each path that differs now, with what it was and what it is. Ignored paths are left out."""
-        if not self.path.exists():
-            return
-        now = self.update()
+    def release(self, generation: int) -> None:
         with transaction(self.path, SCHEMA) as database:
-            query = "SELECT DISTINCT path FROM copies INDEXED BY by_generation WHERE generation > ?"
-            for (path,) in database.execute(query, [generation]).fetchall():
-                before, after = version_at(database, path, generation), version_at(database, path, now)
-                parents = (version_at(database, str(parent), generation) for parent in PurePath(path).parents)
-                if IGNORED not in (before, after) and not (before == ABSENT and IGNORED in parents):
-                    yield path, before, after
+            database.execute("DELETE FROM holds WHERE generation = ?", [generation])
+            prune(database)
+
+    def discard(self) -> None:
+        """Deletes the workspace's cache, all but what another session's open command still needs."""
+        if not self._is_needed_by_others():
+            shutil.rmtree(self.workspace.cache, ignore_errors=True)
+        for file in self.workspace.cache.glob("*"):
+            if not file.name.startswith(self.path.name):
+                file.unlink()
+
+    def _is_needed_by_others(self) -> bool:
+        """Gives up our own holds first."""
+        if self.path.exists():
+            with suppress(OSError), transaction(self.path, SCHEMA) as database:
+                database.execute("DELETE FROM holds WHERE owner = ?", [self._owner])
+                prune(database)
+                owners = database.execute("SELECT owner FROM holds").fetchall()
+                return any(os.path.exists(owner) for (owner,) in owners)
+        return False
+
+    def changes_since(self, generation: int) -> list[Change]:
+        """Empty if the cache was deleted in the meantime."""
+        with transaction(self.path, SCHEMA) as database:
+            if not database.execute("SELECT 1 FROM holds WHERE generation = ?", [generation]).fetchone():
+                return []
+            changes = list(self._compare(database, generation, self._update(database)))
+        # What was moved is recorded alike at both ends, even if it fits into the copy now.
+        sources = {before.identity: before for _, before, _, _ in changes if not before.is_copied}
+        return [
+            (path, before, sources.get(identity, after) if stat.S_ISREG(after.mode) else after)
+            for path, before, after, identity in changes
+        ]
+
+    def _compare(
+        self, database: sqlite3.Connection, then: int, now: int
+    ) -> Iterator[tuple[str, Version, Version, str]]:
+        query = "SELECT path FROM copies WHERE generation > :then "
+        query += "UNION ALL SELECT path FROM copies WHERE outdated > 0 AND outdated > :then"
+        for path in sorted({path for (path,) in database.execute(query, {"then": then})}):
+            (before, was), (after, identity) = copy_at(database, path, then), copy_at(database, path, now)
+            place = self.workspace.root / path
+            if before == ABSENT and lay_in_left_out_folder(database, path, then):
+                continue
+            if after == ABSENT and before != ABSENT and os.path.lexists(place) and is_direct(place):
+                # Its folder is left out now.
+                after = read_like(place, before, inventory.MAX_FILE_BYTES)
+                identity = identify(place.lstat())
+            only_classed_anew = before.is_copied != after.is_copied and was == identity
+            if before != after and CACHE not in (before, after) and not only_classed_anew:
+                yield path, before, after, identity
+
+    def _update(self, database: sqlite3.Connection) -> int:
+        newest = "SELECT max(generation) FROM holds UNION ALL SELECT max(generation) FROM copies"
+        generation: int = max(time.time_ns(), *((row[0] or 0) + 1 for row in database.execute(newest)))
+        known, settled = dict(database.execute("SELECT path, stamp FROM latest")), time.time_ns() - SETTLE_NS
+        found, statuses = inventory.surveyor(self.workspace).by_size()
+        self.last_found = found
+        outdate = "UPDATE copies SET outdated = ? WHERE path = ? AND outdated = 0"
+        for path, status in statuses.items():
+            reason = found.left_out.get(path)
+            stamp = hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, not reason))
+            known_stamp = known.pop(path, None)
+            if known_stamp == stamp or (reason and not is_utf8(path)):
+                continue
+            database.execute(
+                "REPLACE INTO latest VALUES (?, ?)", (path, stamp if status.st_ctime_ns < settled else 0)
+            )
+            version, identity = self._read(path, status, reason), identify(status)
+            if known_stamp is not None:
+                if (version, identity) == copy_at(database, path, generation):
+                    continue
+                database.execute(outdate, (generation, path))
+            mode, data = version.columns()
+            row = (path, generation, identity, mode)
+            copy = database.execute("INSERT INTO copies VALUES (NULL, ?, ?, 0, ?, ?)", row).lastrowid
+            database.execute("INSERT INTO contents VALUES (?, ?)", (copy, data))
+        database.executemany(outdate, ((generation, path) for path in known))
+        database.executemany("DELETE FROM latest WHERE path = ?", ([path] for path in known))
+        return generation
+
+    def _read(self, path: str, status: os.stat_result, reason: inventory.Reason | None) -> Version:
+        if not reason:
+            return read_version(f"{self.workspace.root}/{path}", inventory.MAX_FILE_BYTES)
+        return CACHE if reason == "cache" else uncopied(status, rebuildable=reason == "rebuildable")
 
 
-def version_at(database: sqlite3.Connection, path: str, generation: int) -> Version:
-    query = (
-        "SELECT mode, data FROM copies WHERE path = ? AND generation <= ? ORDER BY generation DESC LIMIT 1"
-    )
-    row = database.execute(query, (path, generation)).fetchone()
-    return Version(*row) if row else ABSENT
+def copy_at(database: sqlite3.Connection, path: str, generation: int) -> tuple[Version, str]:
+    """With the identity of the file that it was made from."""
+    query = """SELECT mode, data, identity FROM copies INDEXED BY by_path JOIN contents ON copy = id
+        WHERE path = :path AND generation <= :generation AND (outdated = 0 OR outdated > :generation)"""
+    row = database.execute(query, {"path": path, "generation": generation}).fetchone()
+    return (from_columns(row[0], row[1]), row[2]) if row else (ABSENT, "")
+
+
+def lay_in_left_out_folder(database: sqlite3.Connection, path: str, generation: int) -> bool:
+    for parent in PurePath(path).parents[:-1]:
+        if (folder := copy_at(database, str(parent), generation)[0]) != ABSENT:
+            return stat.S_ISDIR(folder.mode) and not folder.is_copied
+    return False
+
+
+def prune(database: sqlite3.Connection) -> None:
+    held = "SELECT 1 FROM holds WHERE holds.generation >= copies.generation AND holds.generation < outdated"
+    database.execute(f"DELETE FROM copies WHERE outdated > 0 AND NOT EXISTS ({held})")
+
+
+def purge_old_caches() -> None:
+    """Release 0.1.0 kept copies, indexes and plans here. They could hold secrets, and outlive a session."""
+    for name in ("workspaces", "plans"):
+        shutil.rmtree(cache_dir() / name, ignore_errors=True)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -52,16 +53,24 @@ URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 _SECRET_TEXT = re.compile(r"PRIVATE KEY-----|\b(password|pwd|token|secret|api_?key)=|^Bearer ", re.IGNORECASE)
 
 
-def is_in_store(path: str) -> bool:
-    return _IN_STORE.search(f"/{path.lower()}/") is not None
-
-
 @lru_cache(maxsize=2**19)  # each file of the workspace is asked about before every command
 def has_secret_name(path: str) -> bool:
     folder, _, name = f"/{path.lower()}".rpartition("/")
     if name.startswith("config") and "/.git/" in f"{folder}/":  # a remote's address may hold a token
         return True
-    return is_in_store(path) or (bool(_SECRET_FILE.fullmatch(name)) and not name.endswith(_TEMPLATE_ENDINGS))
+    if _IN_STORE.search(f"{folder}/{name}/"):
+        return True
+    return bool(_SECRET_FILE.fullmatch(name)) and not name.endswith(_TEMPLATE_ENDINGS)
+
+
+@dataclass(frozen=True)
+class SecretRule:
+    """Judges absolute paths without touching the disk. `places` are secret whatever their names."""
+
+    places: tuple[str, ...]  # each ends with a slash
+
+    def __call__(self, path: str) -> bool:
+        return has_secret_name(path) or f"{path}/".startswith(self.places)
 
 
 def credential_stores() -> list[Path]:

@@ -5,12 +5,11 @@ import heapq
 import os
 import re
 import unicodedata
-from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path, PurePath
 
 from agent_tui_agents.backends.listing import Listing, Tree, is_utf8
-from agent_tui_agents.backends.secrecy import credential_stores, has_secret_name
+from agent_tui_agents.backends.secrecy import SecretRule, credential_stores, has_secret_name
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.folders import cache_dir, config_dir, data_dir
 
@@ -31,7 +30,7 @@ class Workspace:
         self.root = root.expanduser().resolve()
         ours = (folder.resolve() for folder in (config_dir(), data_dir(), cache_dir()))
         self.private = list(dict.fromkeys(ours))
-        self.cache = cache_dir() / "workspaces" / folder_key(self.root)
+        self.cache = cache_dir() / "projects" / folder_key(self.root)
         self._listing = Listing(self.root, self.private)
 
     def resolve(self, path: str | PurePath, write: bool = False) -> Path:
@@ -70,13 +69,15 @@ class Workspace:
         is_secret = self.secret_rule(self.tree())
         return is_secret(os.path.normpath(named)) or is_secret(os.path.realpath(named))
 
-    def secret_rule(self, tree: Tree) -> Callable[[str], bool]:
-        """Judges absolute paths without touching the disk. What a secret's name links to is secret too."""
+    def secret_rule(self, tree: Tree) -> SecretRule:
+        """Adds what a link with a secret's name leads to, and the private half of a key pair."""
         links = (os.path.join(self.root, link) for link in tree.links)
         targets = [os.path.realpath(link) for link in links if has_secret_name(link)]
+        halves = (path for path in (*tree.files, *tree.skipped) if path.endswith(".pub"))
+        pairs = (os.path.join(self.root, path.removesuffix(".pub")) for path in halves)
+        targets += filter(os.path.isfile, pairs)
         targets += map(str, credential_stores())
-        places = tuple(f"{target}/" for target in targets)
-        return lambda path: has_secret_name(path) or f"{path}/".startswith(places)
+        return SecretRule(tuple(f"{target}/" for target in targets))
 
     def readable_files(self) -> list[str]:
         """Those of `files` that may reach a model unasked."""

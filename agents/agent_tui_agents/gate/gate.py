@@ -127,8 +127,8 @@ class _Passage:
         self._announce()
         recording: AbstractAsyncContextManager[Any] = nullcontext()
         if action["effect"] not in REPEATABLE:
-            paths = action.get("subjects") if action["effect"] == "edit" else None
-            recording = self.harness.history.recording(paths)
+            paths = action.get("subjects") if action["effect"] == "edit" else action.get("writes")
+            recording = self.harness.history.recording(paths, action.get("confined", False))
         async with recording:
             result = await self.tool.run(self.args, self.caller)
         changed = action["effect"] not in REPEATABLE

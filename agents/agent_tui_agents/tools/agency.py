@@ -95,7 +95,9 @@ def _prepare_remember(args: Args, caller: Caller) -> Action:
         raise ToolError("That looks like a credential, and credentials are never remembered.")
     if not 0 < len(args["fact"].strip()) <= 300:
         raise ToolError("Give the preference as one short sentence.")
-    _with_fact(_memory_path(args, caller), args["fact"])
+    if caller.harness.workspace.is_secret(path := _memory_path(args, caller)):
+        raise ToolError("AGENTS.md links to a file that may hold secrets, so nothing is added to it.")
+    _with_fact(path, args["fact"])
     scope = "every project" if args.get("everywhere") else "this project"
     return Action(effect="outside", title=f"remember, for {scope}", preview=args["fact"], editable="fact")
 

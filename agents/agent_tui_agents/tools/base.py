@@ -42,6 +42,8 @@ class Action(TypedDict):
     editable: NotRequired[str]  # the argument that the user may edit
     warning: NotRequired[str]
     always_ask: NotRequired[bool]  # no mode or rule lets it through unasked
+    confined: NotRequired[bool]  # it runs in the sandbox
+    writes: NotRequired[list[str]]  # all the workspace's paths that it can change, if that is known
 
 
 class Result(TypedDict):

@@ -27,6 +27,7 @@ def prepare_fetch(args: Args, caller: Caller) -> Action:
         "preview": str(url),
         "subjects": [host],
         "editable": "url",
+        "writes": [],
     }
 
 
@@ -36,7 +37,13 @@ async def fetch_url(args: Args, caller: Caller) -> Result:
 
 
 def prepare_search(args: Args, caller: Caller) -> Action:
-    return {"effect": "outside", "title": "search the web", "preview": args["query"], "editable": "query"}
+    return {
+        "effect": "outside",
+        "title": "search the web",
+        "preview": args["query"],
+        "editable": "query",
+        "writes": [],
+    }
 
 
 async def web_search(args: Args, caller: Caller) -> Result:

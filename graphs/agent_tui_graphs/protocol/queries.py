@@ -12,8 +12,9 @@
 | `state` | `checkpoint` (default: the newest) | the values, as JSON |
 | `checkpoints` | | `list[CheckpointInfo]`, oldest first, of every branch |
 | `rewind_preview` | `checkpoint` | `Changes` |
-| `diff` | | `Changes` that the session made |
-| `undo` | | `Changes` that were taken back |
+| `diff` | `keep` | `Changes` that the session made |
+| `undo` | `keep` (paths to leave alone) | `Changes` that were taken back |
+| `redo` | | `Changes` of the last undo, which were taken back |
 | `context` | | `list[ContextPart]` |
 | `memory` | | `list[MemoryFile]` |
 | `save_memory` | `scope`, `text` | nothing |
@@ -21,7 +22,7 @@
 | `log` | | the end of what the graph printed |
 | `mermaid` | | the graph as Mermaid text |
 
-`ModelRow` and `MemoryFile` are in `agent_tui_agents.records`.
+`Changes`, `ModelRow` and `MemoryFile` are in `agent_tui_agents.records`.
 """
 
 from typing import Any, NotRequired
@@ -73,12 +74,6 @@ class CheckpointInfo(TypedDict):
     time: float
     branch: int
     current: bool  # it lies on the branch that the session is on
-
-
-class Changes(TypedDict):
-    diff: str
-    paths: list[str]
-    kept: list[str]  # left alone, because the user changed them afterwards
 
 
 class ContextPart(TypedDict):

@@ -1,13 +1,18 @@
 import os
 import shutil
+import sqlite3
 import time
+from contextlib import suppress
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from agent_tui_agents.backends import history as history_module
-from agent_tui_agents.backends import mirror
+from agent_tui_agents.backends import inventory, reversal
 from agent_tui_agents.backends.history import History
 from agent_tui_agents.backends.workspace import Workspace
+from agent_tui_agents.errors import UsageError
 from support.files import read_tree, write_files
 
 LINES = "1\n2\n3\n4\n5\n"
@@ -117,24 +122,24 @@ def test_after_a_crash_only_changes_made_before_it_are_ours(
     assert read_tree(workspace) == {"a": left}
 
 
-async def test_files_that_a_command_brings_out_of_hiding_are_not_deleted(history, workspace):
-    write_files(workspace, {".gitignore": "data\nlogs\n", "data/a": "only copy", "logs/b": "b"})
-    os.utime(workspace / "data/a", (0, 0))
+async def test_a_file_that_a_command_moves_in_from_outside_is_not_deleted(history, workspace, tmp_path):
+    write_files(tmp_path, {"a": "only copy"})
+    os.utime(tmp_path / "a", (0, 0))
     async with history.recording(None):
-        (workspace / "data/a").rename(workspace / "a")
-        write_files(workspace, {".gitignore": "data\n", "logs/b": "bb"})
+        (tmp_path / "a").rename(workspace / "a")
     assert history.restore()["kept"] == ["a"]
-    assert (workspace / "a").exists() and (workspace / "logs/b").exists()
+    assert read_tree(workspace) == {"a": b"only copy"}
 
 
 async def test_a_file_too_large_to_copy_is_reported_only_when_it_changes(history, workspace, monkeypatch):
-    monkeypatch.setattr(mirror, "MAX_FILE_BYTES", 3)
+    monkeypatch.setattr(inventory, "MAX_FILE_BYTES", 3)
     write_files(workspace, {"big": "12345", "idle": "12345"})
     await change(history, {"big": "543210"}, by_command=True)
     assert history.restore() == {
         "diff": "big changed, and no copy of it was kept\n",
         "paths": [],
         "kept": ["big"],
+        "why_kept": {"big": "no copy of it was kept"},
     }
 
 
@@ -162,3 +167,146 @@ async def test_a_position_that_was_undone_can_be_returned_to(history, workspace)
     assert read_tree(workspace) == {"a": b"0"}
     write_files(workspace, {"a": "mine"})
     assert history.changes() == {"diff": "", "paths": [], "kept": []}
+
+
+async def test_an_undo_is_taken_back_after_a_restart_and_a_later_edit(history, reopen, workspace):
+    write_files(workspace, {"a": LINES})
+    await change(history, {"a": LINES.replace("1", "first"), "new/b": "b"}, by_command=True)
+    history.undo()
+    await change(history, {"a": LINES.replace("5", "second")})
+    assert reopen().redo()["paths"] == ["a", "new/b"]
+    assert read_tree(workspace) == {"a": b"first\n2\n3\n4\nsecond\n", "new": None, "new/b": b"b"}
+    with pytest.raises(UsageError, match="no undo"):
+        history.redo()
+    history.undo()
+    assert read_tree(workspace) == {"a": LINES.encode()}
+
+
+async def test_a_crash_during_an_undo_loses_neither_side(history, reopen, workspace, monkeypatch):
+    write_files(workspace, {"a": "old", "b": "old"})
+    await change(history, {"a": "new", "b": "new"})
+
+    def crash_at_b(root, item, put=reversal.put):
+        if item.path == "b":
+            raise SystemExit
+        put(root, item)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(reversal, "put", crash_at_b)
+        history.undo()
+    reopen().redo()
+    assert read_tree(workspace) == {"a": b"new", "b": b"new"}
+    reopen().undo()
+    assert read_tree(workspace) == {"a": b"old", "b": b"old"}
+
+
+async def test_nothing_is_removed_when_a_file_cannot_be_restored(history, workspace, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    write_files(workspace, {"data": "rows"})
+    async with history.recording(None):
+        (workspace / "data").unlink()
+        write_files(workspace, {"data.zip": "packed rows"})
+    with monkeypatch.context() as patch:
+        patch.setattr(reversal, "write_atomically", full_disk)
+        assert "No space" in history.undo()["why_kept"]["data"]
+    assert read_tree(workspace) == {"data.zip": b"packed rows"}
+    history.undo()
+    assert read_tree(workspace) == {"data": b"rows"}
+
+
+async def test_undo_keeps_a_hard_link(history, workspace, tmp_path):
+    write_files(workspace, {"a": "old"})
+    (tmp_path / "twin").hardlink_to(workspace / "a")
+    await change(history, {"a": "new"}, by_command=True)
+    history.undo()
+    assert (tmp_path / "twin").read_text() == "old" and (tmp_path / "twin").samefile(workspace / "a")
+
+
+async def test_a_private_folder_comes_back_private(history, workspace):
+    write_files(workspace, {"d/a": "a"})
+    (workspace / "d").chmod(0o700)
+    async with history.recording(None):
+        shutil.rmtree(workspace / "d")
+    history.undo()
+    assert (workspace / "d").stat().st_mode & 0o777 == 0o700
+
+
+async def test_a_cache_deleted_during_a_command_makes_no_file_look_new(history, reopen, workspace):
+    write_files(workspace, {"a": "1"})
+    async with history.recording(None):
+        shutil.rmtree(history.workspace.cache)
+        await change(reopen("other"), {}, by_command=True)
+    assert history.changes()["paths"] == []
+
+
+async def test_a_folder_that_stops_being_left_out_does_not_look_new(history, workspace):
+    write_files(workspace, {"env/pyvenv.cfg": "", "env/lib/a": "a", "src/b": "b"})
+    async with history.recording(None):
+        (workspace / "env/pyvenv.cfg").rename(workspace / "src/pyvenv.cfg")
+    history.undo()
+    assert (workspace / "env/lib/a").exists() and (workspace / "src/b").exists()
+
+
+def test_changes_recorded_by_the_first_release_are_undone(history, workspace, tmp_path):
+    write_files(workspace, {"d/a": "new", "big": "x"})
+    file = (workspace / "d/a").stat().st_mode
+    rows = [("d", 0, b"", 0o40000, b""), ("d/a", 0, b"", file, b"new"), ("gone", 0o40000, b"", 0, b"")]
+    rows += [("gone/b", file, b"old", 0, b""), ("big", 0o100000, None, 0o100000, None)]
+    (tmp_path / "history").mkdir()
+    with sqlite3.connect(tmp_path / "history/changes.db") as database:
+        database.execute(
+            "CREATE TABLE changes (id INTEGER PRIMARY KEY, path, undoes, old_mode, old, new_mode, new)"
+        )
+        database.executemany("INSERT INTO changes VALUES (NULL, ?, 0, ?, ?, ?, ?)", rows)
+    database.close()
+    assert history.undo()["kept"] == ["big"]
+    assert read_tree(workspace) == {"big": b"x", "gone": None, "gone/b": b"old"}
+
+
+PATHS = st.sampled_from(["a", "b", "a/b", "a/b/c", "ignored", "ignored/a"])
+STEPS = st.lists(st.tuples(st.sampled_from(["write", "remove", "move", "link"]), PATHS, PATHS), max_size=4)
+
+
+def take(root, steps):
+    for verb, path, other in steps:
+        place = root / path
+        with suppress(OSError):
+            if verb == "write":
+                write_files(root, {path: other})
+            elif verb == "move":
+                place.rename(root / other)
+            elif verb == "link":
+                place.symlink_to("nowhere")
+            elif place.is_dir():
+                shutil.rmtree(place)
+            else:
+                place.unlink()
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(mine=STEPS, commands=st.lists(STEPS, min_size=1, max_size=2))
+async def test_undo_and_redo_lead_back_to_either_end(tmp_path_factory, mine, commands):
+    root = tmp_path_factory.mktemp("project")
+    history = History(Workspace(root), tmp_path_factory.mktemp("history"))
+    write_files(root, {".gitignore": "ignored", "a/b/c": "c", "ignored/a": "a"})
+    take(root, mine)
+    before = read_tree(root)
+    for steps in commands:
+        async with history.recording(None, confined=True):
+            take(root, steps)
+    after = read_tree(root)
+    assert history.undo()["kept"] == [] and read_tree(root) == before
+    if after != before:
+        assert history.redo()["kept"] == [] and read_tree(root) == after
+        assert history.undo()["kept"] == [] and read_tree(root) == before
+
+
+async def test_deleting_a_session_spares_the_copy_that_anothers_command_needs(history, reopen, workspace):
+    write_files(workspace, {"a": "1"})
+    async with history.recording(None):
+        write_files(workspace, {"a": "2"})
+        reopen("other").mirror.discard()
+    history.undo()
+    assert read_tree(workspace) == {"a": b"1"}

@@ -26,6 +26,11 @@ def test_a_link_is_as_secret_as_either_of_its_ends(workspace):
     assert Workspace(workspace).readable_files() == [".gitignore", "a.py"]
 
 
+def test_a_key_of_any_name_is_known_by_its_public_half(workspace):
+    write_files(workspace, dict.fromkeys(["server", "server.pub", "flyer.pub"], ""))
+    assert Workspace(workspace).readable_files() == ["flyer.pub", "server.pub"]
+
+
 def test_a_store_is_secret_from_whichever_folder_it_is_reached(private_home, monkeypatch):
     names = [".config/gh/hosts.yml", ".config/a", "dots/ssh/work", "dots/xdg/gh/hosts.yml", "dots/b"]
     write_files(private_home, dict.fromkeys(names, ""))

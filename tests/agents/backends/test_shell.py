@@ -95,7 +95,7 @@ async def test_long_output_keeps_its_start_and_end(shell):
 
 
 async def test_secrets_leave_the_environment_and_the_rest_stays(shell, monkeypatch):
-    for name in ("OPENAI_API_KEY", "GH_TOKEN", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "SSH_AUTH_SOCK"):
+    for name in ("OPENAI_API_KEY", "SMTP_PW", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "SSH_AUTH_SOCK"):
         monkeypatch.setenv(name, "hunter2")
     monkeypatch.setenv("DATABASE_URL", "postgres://me:hunter2@db/shop")
     monkeypatch.setenv("TOKENIZERS_PARALLELISM", "kept")
@@ -174,3 +174,30 @@ async def test_our_settings_are_safe_when_the_workspace_is_the_home_folder(priva
     command = f"mv .config moved; mkdir -p {config_dir()}; echo x >{config_dir()}/config.toml; touch ok"
     await make_shell(private_home, True).run(command)
     assert (private_home / "ok").exists() and not (config_dir() / "config.toml").exists()
+
+
+async def test_another_projects_secret_is_hidden_but_a_shared_one_can_be_used(private_home, visible_tmp):
+    write_files(private_home, {"code/other/.env": "x", "code/shop/.env": "x", "code/shop/app/a": ""})
+    shell = make_shell(private_home / "code/shop/app", True)
+    assert (await shell.run("grep -ls x ../.env ../../other/.env")).output == "../.env\n"
+
+
+async def test_a_store_cannot_be_renamed_into_view(private_home):
+    write_files(private_home, {".local/share/keyrings/login": "x"})
+    before = read_tree(private_home / ".local/share/keyrings")
+    assert (await make_shell(private_home, True).run("mv .local/share/keyrings k || mv .local l")).code
+    assert read_tree(private_home / ".local/share/keyrings") == before
+
+
+@pytest.mark.parametrize(
+    ("switch", "advice"), [("1", "AppArmor blocks it"), ("0", "user namespaces, in the")]
+)
+def test_a_blocked_bubblewrap_is_not_called_missing(tmp_path, monkeypatch, switch, advice):
+    refusal = "bwrap: setting up uid map: Permission denied"
+    write_files(tmp_path, {"bwrap": f"#!/bin/sh\necho '{refusal}' >&2; exit 1", "switch": switch})
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sandbox, "APPARMOR_SWITCH", tmp_path / "switch")
+    monkeypatch.setattr(sandbox, "_trial", sandbox._trial.__wrapped__)
+    assert sandbox.bubblewrap() is None
+    assert advice in sandbox.why_no_sandbox() and refusal in sandbox.why_no_sandbox()

@@ -26,7 +26,7 @@ FLAGS = {
 QUERIES = {
     *("graphs", "models", "files", "sessions", "rename_session", "delete_session", "visit", "state"),
     *("checkpoints", "rewind_preview", "diff", "undo", "context", "memory", "rules", "revoke_rule"),
-    *("log", "mermaid"),
+    *("redo", "log", "mermaid"),
 }
 
 
@@ -73,7 +73,7 @@ class Bounds:
                 raise forbidden("State can be edited only on a server started with --approve all.")
             case "query" if command["name"] not in QUERIES:
                 raise forbidden(f"The API answers only these queries: {', '.join(sorted(QUERIES))}.")
-            case "query" if command["name"] == "undo":
+            case "query" if command["name"] in ("undo", "redo"):
                 self.check_writable()
 
     def check_writable(self) -> None:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException
 
 from agent_tui.server.bodies import CommandResult, Overview, Ping, Pong, Problem, RunCommand
 from agent_tui.server.bounds import Bounds
+from agent_tui_agents.backends.sandbox import why_no_sandbox
 from agent_tui_agents.backends.shell import Shell
 from agent_tui_agents.backends.workspace import Workspace
 from agent_tui_agents.errors import Stop, ToolError
@@ -53,7 +54,7 @@ def tool_routes(bounds: Bounds) -> APIRouter:
         words = bounds.command_words(body.command)
         if settings.commands.sandbox and not shell.sandboxed:
             raise HTTPException(
-                409, "No sandbox works here. Install bubblewrap, or set commands.sandbox = false."
+                409, f"No sandbox works here. {why_no_sandbox()} Or set commands.sandbox = false."
             )
         if slots.locked():
             raise HTTPException(429, f"{MAX_COMMANDS} commands are running, the limit. Wait for one to end.")

@@ -7,7 +7,8 @@ from contextlib import suppress
 from hashlib import sha256
 
 from agent_tui_agents.backends.disk import write_atomically
-from agent_tui_agents.settings.folders import cache_dir, private
+from agent_tui_agents.backends.workspace import Workspace
+from agent_tui_agents.settings.folders import private
 from agent_tui_agents.settings.schema import Settings
 
 SIMILAR = 0.6
@@ -18,7 +19,8 @@ class PlanCache:
     def __init__(self, settings: Settings, model: str) -> None:
         self._seconds = settings.plan.cache_hours * 3600
         scope = settings.model_dump_json(include={"workspace", "approve", "roles", "web", "mcp", "plan"})
-        self._path = cache_dir() / "plans" / f"{sha256((model + scope).encode()).hexdigest()[:32]}.json"
+        key = sha256((model + scope).encode()).hexdigest()[:32]
+        self._path = Workspace(settings.workspace).cache / f"plans-{key}.json"
 
     def exact(self, task: str) -> str:
         return self._plans().get(task, (0, ""))[1]

@@ -48,6 +48,8 @@ async def approved_first_run(state: Repair) -> Repair:
         command, title = args["command"], "run the tests on a copy, once for each candidate"
         action = Action(effect="command", title=title, preview=command, language="bash", subjects=[command])
         action["editable"] = "command"
+        if harness.shell.sandboxed:
+            action["writes"] = []
         if exposed:
             action["warning"] = NO_SANDBOX
         return action

@@ -9,7 +9,10 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 
 from agent_tui_agents.backends.disk import stamp
+from agent_tui_agents.backends.inventory import surveyor
 from agent_tui_agents.backends.listing import ENVIRONMENT_MARKS, GENERATED
+from agent_tui_agents.backends.protection import MOST_MOUNTS
+from agent_tui_agents.backends.secrecy import SecretRule
 from agent_tui_agents.backends.shell import Finished
 from agent_tui_agents.backends.text import bytes_for
 from agent_tui_agents.backends.workspace import Workspace
@@ -29,8 +32,10 @@ class Trial:
         self.shell, self.workspace, self.folder = harness.shell, harness.workspace, folder
         self._copy = Workspace(folder)
         self._lent: list[str] = []
+        self._secrets: list[str] = []  # never copied, but lent
         self._stamps: dict[str, tuple[str, str]] = {}  # of each file and its copy, when it was copied
         self._used: set[str] | None = None  # the ignored paths that were copied
+        self._is_secret = SecretRule(())
         self._clock = 0
 
     async def run(
@@ -55,7 +60,7 @@ class Trial:
         try:
             async with asyncio.timeout(patience) as silence:
                 done = await self.shell.run(
-                    command, show=heard, instead=self.folder, borrow=self._lent, env=extra
+                    command, show=heard, instead=self.folder, borrow=[*self._lent, *self._secrets], env=extra
                 )
         except TimeoutError:
             done = Finished(124, "".join(printed), timed_out=True)
@@ -67,7 +72,9 @@ class Trial:
 
     def _lay_out(self, edits: Mapping[str, str]) -> None:
         """Undoes the last candidate and whatever its tests wrote, then writes this one."""
-        tree = self.workspace.tree()
+        tree, found = self.workspace.tree(), surveyor(self.workspace).by_name()
+        self._is_secret = self.workspace.secret_rule(tree)
+        self._secrets = [path for path in found.having("secret")[:MOST_MOUNTS] if path not in edits]
         if self._used is None:
             if sum(_size(self.workspace.root / path) for path in tree.files) > LARGEST_COPY:
                 raise Stop(
@@ -109,10 +116,14 @@ class Trial:
         if os.path.lexists(target) and stamps == (stamp(source.lstat()), stamp(target.lstat())):
             return
         self._place(path).unlink(missing_ok=True)
-        shutil.copy2(source, target, follow_symlinks=False)
+        self._copy_file(source, target)
         if stamps:
             self._age(target)
         self._stamps[path] = stamp(source.lstat()), stamp(target.lstat())
+
+    def _copy_file(self, source: str | Path, target: str | Path) -> None:
+        if os.path.islink(source) or not self._is_secret(str(source)):
+            shutil.copy2(source, target, follow_symlinks=False)
 
     def _age(self, target: Path) -> None:
         """Python trusts bytecode whose source has the same size and second, so no second is used twice."""
@@ -135,9 +146,9 @@ class Trial:
                 with suppress(OSError):  # a socket, or a file that we may not read
                     if source.is_dir() and not source.is_symlink():
                         ignore = shutil.ignore_patterns("__pycache__")
-                        shutil.copytree(source, self._place(path), symlinks=True, ignore=ignore)
+                        shutil.copytree(source, self._place(path), True, ignore, self._copy_file)
                     elif source.is_file():
-                        shutil.copy2(source, self._place(path), follow_symlinks=False)
+                        self._copy_file(source, self._place(path))
                 copied.add(path)
         return copied
 

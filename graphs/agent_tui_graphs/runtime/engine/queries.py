@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ from typing import Any
 from agent_tui_agents.backends.disk import write_atomically
 from agent_tui_agents.backends.text import bytes_for
 from agent_tui_agents.errors import ToolError, UsageError
+from agent_tui_agents.records import Changes
 from agent_tui_graphs.protocol.commands import Query
-from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo, Visit
+from agent_tui_graphs.protocol.queries import CheckpointInfo, Visit
 from agent_tui_graphs.runtime.events.values import jsonable
 from agent_tui_graphs.runtime.execution.session_runner import SessionRunner
 from agent_tui_graphs.runtime.history.export import export
@@ -38,6 +39,12 @@ async def answer(queries: object, query: Query) -> Any:
     return await (
         method(**args) if inspect.iscoroutinefunction(method) else asyncio.to_thread(method, **args)
     )
+
+
+def _paths(given: object) -> set[str]:
+    if not isinstance(given, list | tuple) or not all(isinstance(path, str) for path in given):
+        raise UsageError("`keep` must be a list of paths.")
+    return set(given)
 
 
 class Queries:
@@ -111,12 +118,16 @@ class Queries:
     async def rewind_preview(self, checkpoint: str) -> Changes:
         return await self._runner.timeline.preview(checkpoint)
 
-    def diff(self) -> Changes:
-        return self._harness.history.changes()
+    def diff(self, keep: Sequence[str] = ()) -> Changes:
+        return self._harness.history.changes(keep=_paths(keep))
 
-    def undo(self) -> Changes:
+    def undo(self, keep: Sequence[str] = ()) -> Changes:
         self._runner.require_idle()
-        return self._harness.history.restore()
+        return self._harness.history.undo(_paths(keep))
+
+    def redo(self) -> Changes:
+        self._runner.require_idle()
+        return self._harness.history.redo()
 
     async def context(self) -> Any:
         if self._program().from_user:

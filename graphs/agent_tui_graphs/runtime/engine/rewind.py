@@ -29,8 +29,8 @@ async def rewind(runner: SessionRunner, program: Program, command: Rewind, show:
     if edits:
         program.inspector(session).overwrite(namespace, edits)
     show()
-    if changes["kept"]:
-        kept = f"Not taken back, because you changed them since: {', '.join(changes['kept'])}"
+    if why_kept := changes.get("why_kept"):
+        kept = f"Not taken back: {', '.join(f'{path} ({why})' for path, why in why_kept.items())}"
         journal.emit({"type": "notice", "level": "warning", "message": kept})
     if text and inside and program.from_user:
         journal.emit({"type": "user_message", "role": "user", "message": text, "steering": True})

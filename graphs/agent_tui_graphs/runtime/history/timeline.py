@@ -9,7 +9,8 @@ from typing_extensions import TypedDict
 
 from agent_tui_agents.errors import UsageError
 from agent_tui_agents.harness import Harness
-from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo
+from agent_tui_agents.records import Changes
+from agent_tui_graphs.protocol.queries import CheckpointInfo
 from agent_tui_graphs.runtime.storage.log import Record
 from agent_tui_graphs.runtime.storage.saver import Saver
 from agent_tui_graphs.runtime.storage.session import Session

@@ -191,7 +191,20 @@ def rename(session: str, title: str) -> None:
 
 
 def delete(session: str) -> None:
-    session = find(session)["id"]
-    with lock(session):
+    from agent_tui_graphs.runtime.storage import leftovers
+
+    info = find(session)
+    with lock(session := info["id"]):
+        leftovers.delete_caches(folder(session), info["workspace"])
+        leftovers.forget_prompts(_user_messages(session))
         (folder(session) / "meta.json").unlink()  # first, so that a half-deleted session is not listed
         shutil.rmtree(folder(session))
+
+
+def _user_messages(session: str) -> list[str]:
+    """Of every branch. A damaged session can still be deleted."""
+    with suppress(Exception), closing(open_log(session)) as log:
+        return [
+            event["message"] for event in log.values("event", "", None) if event["type"] == "user_message"
+        ]
+    return []

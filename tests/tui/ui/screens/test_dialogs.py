@@ -5,7 +5,7 @@ from agent_tui.ui.screens.ask import edit
 from agent_tui_agents.errors import Stop
 from support.ui import DIFF, OPENED, READY, RecordingLink, running
 
-CHANGES = {"diff": DIFF, "paths": ["cart.py"], "kept": ["notes.md"]}
+CHANGES = {"diff": DIFF, "paths": ["cart.py"], "kept": ["notes.md"], "why_kept": {"notes.md": "it clashes"}}
 
 
 def session(id, title):
@@ -98,6 +98,22 @@ async def test_undo_shows_the_changes_and_waits_for_a_yes():
             await ui.press(key)
             assert (("undo", {}) in ui.link.queries) == undone
         await ui.see("Restored 1 file.")
+
+
+async def test_undo_asks_about_files_that_the_user_may_have_saved_during_a_command():
+    changes = CHANGES | {"paths": ["cart.py", "mine.md"], "by_command": ["mine.md"]}
+    async with running(RecordingLink(diff=changes, undo=CHANGES, redo=changes)) as ui:
+        await ui.send("/undo")
+        await ui.see("Written while a command ran: mine.md")
+        await ui.press("k")
+        await ui.see("Keep as it is now")
+        await ui.press("down", "enter")
+        await ui.see("Undo these changes?")
+        await ui.press("y")
+        await ui.see("Restored 1 file.")
+        assert ("undo", {"keep": ["mine.md"]}) in ui.link.queries
+        await ui.send("/redo")
+        await ui.see("Restored 2 files.")
 
 
 async def test_the_repair_form_checks_its_fields():

@@ -12,7 +12,7 @@ from agent_tui.cli.arguments import launch_of
 from agent_tui.cli.commands import model_trials
 from agent_tui.cli.local_server import prepare
 from agent_tui.cli.terminal import UNTRUSTED, Exit, result, result_json, table
-from agent_tui_agents.backends.sandbox import bubblewrap
+from agent_tui_agents.backends.sandbox import bubblewrap, why_no_sandbox
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.server.ollama import same_model
 from agent_tui_agents.models.setup import hardware
@@ -63,9 +63,7 @@ class Doctor:
         elif bubblewrap():
             self._record("sandbox", "ok", "commands run inside bubblewrap")
         else:
-            self._record(
-                "sandbox", "warning", "bubblewrap is missing or cannot start, so commands run unconfined"
-            )
+            self._record("sandbox", "warning", f"Commands run unconfined. {why_no_sandbox()}")
         if self.loaded.untrusted:
             self._record("project", "warning", UNTRUSTED)
 

@@ -1,6 +1,6 @@
 """Everything that the user can do. One entry gives a key, a palette entry, a slash command and help."""
 
-from agent_tui.ui.actions import run, sessions, setup, show, view
+from agent_tui.ui.actions import changes, run, sessions, setup, show, view
 from agent_tui.ui.actions.registry import ACTIONS
 
-__all__ = ["ACTIONS", "run", "sessions", "setup", "show", "view"]
+__all__ = ["ACTIONS", "changes", "run", "sessions", "setup", "show", "view"]

@@ -1,4 +1,4 @@
-"""Looking at what a session has done, and taking it back."""
+"""Looking at what a session knows and has printed."""
 
 from pathlib import Path
 
@@ -9,49 +9,15 @@ from agent_tui.ui.render.bars import meter
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import Part
 from agent_tui.ui.text import one_line
-from agent_tui.ui.theme import BOLD, MUTED, WARNING
-from agent_tui_agents.english import plural
-from agent_tui_agents.errors import Stop
-from agent_tui_graphs.protocol.queries import Changes
+from agent_tui.ui.theme import BOLD, MUTED
 
 action = group("Inspect")
-
-
-def show_changes(changes: Changes) -> list[Part | Text]:
-    kept = [
-        Text(f"! {one_line(path)} is left alone: you changed it afterwards.", WARNING)
-        for path in changes["kept"]
-    ]
-    return [*kept, *(document(changes["diff"], "diff") if changes["diff"] else [])]
 
 
 def _read(screen: ActionScreen, title: str, text: str, language: str = "text") -> None:
     from agent_tui.ui.screens.reader import Reader
 
     screen.app.push_screen(Reader(title, document(text, language), copy=text))
-
-
-async def _changes(screen: ActionScreen) -> Changes:
-    changes: Changes = await screen.engine.query("diff")
-    if not changes["paths"]:
-        raise Stop("This session has changed no files.")
-    return changes
-
-
-@action("diff", "alt+d", "Show what this session changed")
-async def diff(screen: ActionScreen, _: str) -> None:
-    changes = await _changes(screen)
-    _read(screen, f"Changes in {plural(len(changes['paths']), 'file')}", changes["diff"], "diff")
-
-
-@action("undo", "alt+z", "Take back this session's changes to files")
-async def undo(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.screens.reader import confirm
-
-    if await confirm(screen.app, "Undo these changes?", show_changes(await _changes(screen)), "undo"):
-        undone: Changes = await screen.engine.query("undo")
-        kept = f" Left alone, since you changed them: {', '.join(undone['kept'])}." if undone["kept"] else ""
-        screen.notify(f"Restored {plural(len(undone['paths']), 'file')}.{kept}")
 
 
 @action("context", "alt+x", "Show what fills the model's window")

@@ -6,9 +6,9 @@ from typing import Any
 
 from rich.text import Text
 
+from agent_tui.ui.actions.changes import show_changes
 from agent_tui.ui.actions.registry import ActionScreen
 from agent_tui.ui.actions.setup import choose_model
-from agent_tui.ui.actions.show import show_changes
 from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import Part
 from agent_tui.ui.screens.ask import ask, edit
@@ -17,8 +17,9 @@ from agent_tui.ui.screens.reader import confirm
 from agent_tui.ui.theme import BOLD, MUTED
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
+from agent_tui_agents.records import Changes
 from agent_tui_graphs.protocol.commands import Command, Rewind
-from agent_tui_graphs.protocol.queries import Changes, CheckpointInfo
+from agent_tui_graphs.protocol.queries import CheckpointInfo
 
 _FORKS = [
     Item("back", "Only go back", "f5 then continues from there"),

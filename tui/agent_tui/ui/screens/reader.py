@@ -1,6 +1,6 @@
 """A page to read, and perhaps to agree to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.text import Text
@@ -12,11 +12,22 @@ from agent_tui.ui.screens.dialog import Dialog
 from agent_tui.ui.widgets.viewer import Viewer
 
 
-class Reader(Dialog[bool]):
-    def __init__(self, title: str, parts: Sequence[Part | Text], *, copy: str = "", verb: str = "") -> None:
-        hints = [f"y {verb}"] * bool(verb) + ["c copy"] * bool(copy) + ["↑↓ scroll", "esc close"]
+class Reader(Dialog[str]):
+    """Closes with the key of one of the `choices`, or None."""
+
+    def __init__(
+        self,
+        title: str,
+        parts: Sequence[Part | Text],
+        *,
+        copy: str = "",
+        choices: Mapping[str, str] | None = None,
+    ) -> None:
+        self._choices = choices or {}
+        hints = [f"{key} {label}" for key, label in self._choices.items()]
+        hints += ["c copy"] * bool(copy) + ["↑↓ scroll", "esc close"]
         super().__init__(title, " · ".join(hints))
-        self.viewer, self._copy, self._verb = Viewer(), copy, verb
+        self.viewer, self._copy = Viewer(), copy
         self.viewer.show_parts(parts)
 
     def compose(self) -> ComposeResult:
@@ -34,9 +45,9 @@ class Reader(Dialog[bool]):
         key = event.key.lower()
         if key == "c" and self._copy:
             self.app.copy_to_clipboard(self._copy)
-        elif key in ("n", "q") or (key == "y" and self._verb):
-            self.finish(key == "y")
+        elif key in ("n", "q", *self._choices):
+            self.finish(key if key in self._choices else None)
 
 
 async def confirm(app: App[Any], title: str, parts: Sequence[Part | Text], verb: str) -> bool:
-    return bool(await app.push_screen_wait(Reader(title, parts, verb=verb)))
+    return bool(await app.push_screen_wait(Reader(title, parts, choices={"y": verb})))
