@@ -48,15 +48,16 @@ class Mask:
 def _replacements(file: Path) -> Iterator[tuple[str, str]]:
     """A plain word, such as the password `postgres`, is hidden only where it is set."""
     text = _read(file)
-    is_git_config = ".git" in file.parts
     for match in URL_PASSWORD.finditer(text):
         yield match[0], match[0].replace(f":{match[1]}@", f":{HIDDEN}@")
     values = [*URL_PASSWORD.findall(text), *TOKEN.findall(text), *filter(_is_random, _LONG_RUN.findall(text))]
     for name, joint, value in _SETTING.findall(text):
+        if not joint.strip() and name != "password":  # only .netrc sets one with a space
+            continue
         if is_secret := bool(SECRET_NAME.search(name)) and not _NAMES_A_PLACE.search(name):
             values.append(value)
-        is_variable = joint.startswith("=") and len(value) > 5 and not is_git_config
-        if (is_secret and joint.strip()) or is_variable:
+        is_variable = "env" in file.name and len(value) > 5
+        if joint.strip() and (is_secret or is_variable):
             yield name + joint + value, name + joint + HIDDEN
     if len(text.split()) == 1:
         values.append(text.strip().rpartition("=")[2] or text.strip())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_tui_agents.backends.inventory import ENVIRONMENTS, Inventory
 from agent_tui_agents.backends.listing import ENVIRONMENT_MARKS
-from agent_tui_agents.backends.secrecy import credential_stores, has_secret_name
+from agent_tui_agents.backends.secrecy import SYSTEM_STORES, credential_stores, has_secret_name
 from agent_tui_agents.backends.workspace import Workspace
 
 MOST_MOUNTS = 300  # bubblewrap's start-up time grows with their square
@@ -32,6 +32,11 @@ def fewest_mounts(paths: Collection[str], folder: str = "") -> list[str]:
         fullest = max(mounts, key=lambda child: len(mounts[child]))
         mounts[fullest] = [fullest]
     return [path for held in mounts.values() for path in held]
+
+
+def untouchable(inventory: Inventory) -> set[str]:
+    """What undo could not bring back, and the folders that make their files secret until they are renamed."""
+    return {*inventory.irreplaceable, *(path for path in inventory.folders if has_secret_name(f"{path}/"))}
 
 
 def secret_files(workspace: Workspace, inventory: Inventory) -> list[Path]:
@@ -59,7 +64,8 @@ def rescuable(workspace: Workspace, inventory: Inventory) -> list[str]:
 def store_files() -> Iterator[Path]:
     """What an unconfined command can read of the credential stores."""
     for store in credential_stores():
-        yield from (Path(entry.path) for entry in _entries(store)) if store.is_dir() else [store]
+        if str(store) not in SYSTEM_STORES:
+            yield from (Path(entry.path) for entry in _entries(store)) if store.is_dir() else [store]
     yield from _secrets_among(_entries(Path.home()))
 
 
@@ -77,7 +83,11 @@ def secrets_elsewhere(workspace: Workspace, needed: Collection[Path]) -> list[Pa
         found += [path for path in _secrets_among(entries) if folder != home and path not in spared]
         folders = (entry for entry in entries if entry.is_dir(follow_symlinks=False))
         queue += [Path(e.path) for e in folders if e.name[0] != "." and e.name not in ENVIRONMENTS]
-    return found[:MOST_HIDDEN]
+    # A list of trusted certificates has a key's ending, and an HTTP client fails to start without it.
+    trusted = {
+        os.environ.get(name) for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+    }
+    return [path for path in found if str(path) not in trusted][:MOST_HIDDEN]
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agent_tui_agents.backends.inventory import surveyor
 from agent_tui_agents.backends.masking import Mask
-from agent_tui_agents.backends.protection import secret_files, secrets_elsewhere, store_files
+from agent_tui_agents.backends.protection import secret_files, secrets_elsewhere, store_files, untouchable
 from agent_tui_agents.backends.sandbox import bubblewrap, confine
 from agent_tui_agents.backends.secrecy import credential_stores, without_secrets
 from agent_tui_agents.backends.workspace import PROTECTED, Workspace
@@ -159,7 +159,7 @@ class Shell:
         workspace, inventory = self.workspace, surveyor(self.workspace).by_name()
         readable = secret_files(workspace, inventory)
         hidden = [*credential_stores(), *secrets_elsewhere(workspace, needed=readable)]
-        protect = {*protect, *inventory.irreplaceable}
+        protect = {*protect, *untouchable(inventory)}
         absent = [] if instead else [name for name in PROTECTED if not os.path.lexists(workspace.root / name)]
         line = confine(words, workspace, env, instead, borrow, protect, hidden)
         return [*absent, "--", *line], Mask(readable)

@@ -201,3 +201,13 @@ def test_a_blocked_bubblewrap_is_not_called_missing(tmp_path, monkeypatch, switc
     monkeypatch.setattr(sandbox, "_trial", sandbox._trial.__wrapped__)
     assert sandbox.bubblewrap() is None
     assert advice in sandbox.why_no_sandbox() and refusal in sandbox.why_no_sandbox()
+
+
+async def test_a_projects_secrets_can_be_used_but_not_printed_changed_or_renamed(confined, workspace):
+    write_files(workspace, {".env": "SMTP_PW=made-up-1\n", ".secrets/mail": "made-up-2\n"})
+    before, shown = read_tree(workspace), []
+    await confined.run(
+        "exec 2>/dev/null; . ./.env; echo ${#SMTP_PW} $SMTP_PW; cat .secrets/*; rm .env; mv .secrets open",
+        show=shown.append,
+    )
+    assert "".join(shown) == "9 [secret]\n[secret]\n" and read_tree(workspace) == before
