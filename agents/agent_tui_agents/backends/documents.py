@@ -4,7 +4,7 @@ import io
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 from agent_tui_agents.backends.encoding import plain_line_ends
@@ -12,6 +12,8 @@ from agent_tui_agents.errors import ToolError
 
 MOST_PAGES = 2000
 MOST_UNPACKED_BYTES = 100_000_000  # a Word file is a zip, so a small one can hold a great deal
+MOST_CACHED = 50_000_000  # characters
+_texts: dict[bytes, str] = {}  # by content, since each step of a job reads its files afresh
 _PDFIUM = threading.Lock()  # it is not safe for threads
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _WORD_PARTS = ("/footnotes", "/endnotes", "/header", "/footer")
@@ -23,10 +25,14 @@ def is_document(path: str) -> bool:
     return path.lower().endswith((".pdf", ".docx"))
 
 
-@lru_cache(maxsize=16)  # each step of a job reads its files afresh
 def document_text(name: str, data: bytes) -> str:
-    read = _pdf_text if name.lower().endswith(".pdf") else _word_text
-    return plain_line_ends(read(name, data))
+    key = sha256(data).digest()
+    if (text := _texts.get(key)) is None:
+        read = _pdf_text if name.lower().endswith(".pdf") else _word_text
+        if sum(map(len, list(_texts.values()))) > MOST_CACHED:
+            _texts.clear()
+        text = _texts[key] = plain_line_ends(read(name, data))
+    return text
 
 
 def _pdf_text(name: str, data: bytes) -> str:

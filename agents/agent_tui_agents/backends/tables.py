@@ -113,9 +113,9 @@ def show(cell: Cell) -> str:
 def _works_out(column: str, sql: str) -> bool:
     """Whether the query does more with the column than to list it, count it, group by it or match it."""
     name = _spellings(column)
-    harmless = [rf"{name}\s*(=|!=|<>|IN\b|IS\b)", rf"(GROUP BY|COUNT\(|DISTINCT)\s*{name}"]
+    harmless = [rf"{name}\s*(=|!=|<>|IN\b|IS\b)", rf"(GROUP BY|COUNT\((DISTINCT)?)\s*{name}(?!\s*[-+*/])"]
     if re.search(r"\bGROUP BY\b", sql, re.IGNORECASE) or not re.search(r"ORDER BY\s+\d", sql, re.IGNORECASE):
-        harmless.append(rf"(SELECT|,)\s*{name}(?=\s*(,|FROM\b))")
+        harmless.append(rf"(SELECT( DISTINCT)?|,)\s*{name}(?=\s*(,|FROM\b))")
     return bool(re.search(name, re.sub("|".join(harmless), " ", sql, flags=re.IGNORECASE), re.IGNORECASE))
 
 

@@ -17,17 +17,17 @@ def split(message: str) -> tuple[str, str]:
     return (task, rest.removesuffix(END)) if rest.endswith(END) else (message, "")
 
 
-def has_input(state: Mapping[str, Any]) -> bool:
-    """Whether any came with a message that is not yet answered."""
+def given(state: Mapping[str, Any]) -> str:
+    """The input of a message that is not yet answered, if one has any."""
     for item in reversed(state.get("transcript", [])):
         if item["role"] == "assistant":
             break
-        if item["role"] == "user" and item["text"].endswith(END):
-            return True
-    return False
+        if item["role"] == "user" and (text := split(item["text"])[1]):
+            return text
+    return ""
 
 
 def tables(state: Mapping[str, Any]) -> dict[str, str]:
     """The piped table's text by its path, if there is one."""
     scratch = state.get("scratch", {})
-    return {TABLE: scratch[TABLE]} if TABLE in scratch and has_input(state) else {}
+    return {TABLE: scratch[TABLE]} if TABLE in scratch and given(state) else {}

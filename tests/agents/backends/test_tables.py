@@ -69,7 +69,8 @@ def test_a_total_that_would_be_wrong_is_refused(text, cause):
 
 
 @pytest.mark.parametrize(
-    "sql", ["SELECT MAX(n) FROM sales", 'SELECT SUM(2 * "n") FROM sales', "SELECT a FROM sales ORDER BY n"]
+    "sql",
+    ["SELECT MAX(DISTINCT n) FROM sales", 'SELECT SUM(2 * "n") FROM sales', "SELECT a FROM sales ORDER BY n"],
 )
 def test_a_column_with_text_among_its_figures_can_be_listed_but_not_worked_with(sql):
     text = "a,n\nx,9\ny,10\nz,ask\n"

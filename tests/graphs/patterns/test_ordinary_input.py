@@ -141,3 +141,9 @@ def test_the_repair_passes_over_a_candidate_that_the_encoding_cannot_hold(worksp
     screen = Screen(Project(Workspace(workspace), [], {}), None, [])
     assert not screen.admit({"a.py": "x = 2  # 🙂\n"})
     assert screen.admit({"a.py": "x = 2  # 합계\n"})
+
+
+async def test_a_member_that_is_given_only_the_task_gets_its_piped_input(ollama, workspace):
+    play(ollama, order("explain", "Explain this"), "The rate doubles.")
+    await carry_out(workspace, piped.joined("Explain this", DIFF), graph="explain")
+    assert "From these notes alone" in written(ollama)[-1] and DIFF in written(ollama)[-1]

@@ -104,7 +104,12 @@ def _parser(command: str) -> Parser:
                 choices=["skip", "repeat"],
                 help="with --resume: what to do about an action that was cut off",
             )
-            add("task", nargs="*", metavar="TASK", help="what to do; - reads standard input")
+            add(
+                "task",
+                nargs="*",
+                metavar="TASK",
+                help="what to do; piped input is attached, and - waits for it",
+            )
             add("--json", action="store_true", help="print every event, one JSON object a line")
             _task_options(parser)
         case "sessions":

@@ -41,7 +41,7 @@ async def look(job: Job) -> Update:
         files = await besides_images(current(), job.role, job.state, files)
     except ToolError as error:
         raise Miss(str(error), final=True) from error
-    if not files and (job.part["files"] or piped.has_input(job.state)):
+    if not files and (job.part["files"] or piped.given(job.state)):
         return {"places": []}  # the message itself holds what is asked about
     if files and all(map(is_table, files)):
         return {"places": [outline.whole(path) for path in files]}

@@ -85,7 +85,7 @@ async def assignment(state: Given, part: Part, role: str) -> Assignment:
         base = texts.pop(paths[0]) if paths else state.get("draft", "")
         job["before"], job["original"], job["after"] = _split(base, await _paragraph(state, part, base))
     job["material"] = "\n\n".join(f"{path}:\n{text}" for path, text in texts.items())
-    if part["kind"] == "write" and not (part["files"] or piped.has_input(state) or state.get("isolated")):
+    if part["kind"] == "write" and not (part["files"] or piped.given(state) or state.get("isolated")):
         job["material"] = await asyncio.to_thread(_found, part)
     return job | {"needs": await needs_of(state, part, job["original"] or job["before"])}
 

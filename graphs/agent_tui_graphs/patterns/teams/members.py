@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from agent_tui_agents.context import piped
 from agent_tui_agents.harness import current
 from agent_tui_agents.state import Update, entry
 from agent_tui_graphs.patterns.checklist import open_part
@@ -25,7 +26,8 @@ def member_node(name: str, member: Member, builder: Builder) -> Callable[..., Aw
         if member.input:
             known = {item["role"]: item["text"] for item in state["transcript"]} | {"task": task}
             task = PLACEHOLDER.sub(lambda field: known.get(field[1].lower(), ""), member.input)
-            start |= {"task": task, "transcript": [entry("user", task)], "isolated": True, "parts": []}
+            said = piped.joined(task, piped.given(state)) if "{task}" in member.input.lower() else task
+            start |= {"task": task, "transcript": [entry("user", said)], "isolated": True, "parts": []}
         with current().models.assigned(name, member.model):
             result = await graph.ainvoke(start)
         # Only its report joins the transcript, with any steering and summary that it took in.
