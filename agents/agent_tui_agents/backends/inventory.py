@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal
 
 from agent_tui_agents.backends.listing import ENVIRONMENT_MARKS, MAX_FILES, SETTLE_NS, is_utf8
@@ -87,21 +88,19 @@ class Surveyor:
 
     def by_size(self) -> tuple[Inventory, dict[str, os.stat_result]]:
         """Also leaves out what is too large or cannot be read, and gives each path's status."""
-        inventory, statuses, user = self.by_name(), {}, os.getuid()
-        for path in (*inventory.files, *inventory.folders, *inventory.left_out):
-            try:  # noqa: SIM105 - `suppress` would add a tenth to the time
-                statuses[path] = os.lstat(self._top + path)
-            except OSError:
-                pass
-        sizes = {}
-        for path in inventory.files:
-            if status := statuses.get(path):
-                surely_readable = status.st_uid == user and status.st_mode & 0o400
-                if status.st_size <= MAX_FILE_BYTES and (surely_readable or self._is_readable(path)):
-                    sizes[path] = status.st_size
-                else:
-                    inventory.cannot_hold(path)
-        for path in past_the_total(sizes, inventory.files[inventory.first_ignored :]):
+        inventory, user = self.by_name(), os.getuid()
+        statuses = statuses_of(self._top, inventory.files)
+        doubtful = [
+            path
+            for path, status in statuses.items()
+            if status.st_size > MAX_FILE_BYTES or status.st_uid != user or not status.st_mode & 0o400
+        ]
+        unfit = {p for p in doubtful if statuses[p].st_size > MAX_FILE_BYTES or not self._is_readable(p)}
+        if sum(map(attrgetter("st_size"), statuses.values())) > MAX_TOTAL_BYTES:
+            sizes = {path: status.st_size for path, status in statuses.items() if path not in unfit}
+            unfit.update(past_the_total(sizes, inventory.files[inventory.first_ignored :]))
+        statuses |= statuses_of(self._top, [*inventory.folders, *inventory.left_out])
+        for path in unfit:
             inventory.cannot_hold(path)
         return inventory, statuses
 
@@ -137,6 +136,18 @@ class Surveyor:
 def surveyor(workspace: Workspace) -> Surveyor:
     """Undo and the sandbox share one, with all that it remembers."""
     return Surveyor(workspace)
+
+
+def statuses_of(root: str, paths: list[str]) -> dict[str, os.stat_result]:
+    """Most of a command's overhead is spent here. Starting from an open folder shortens each look-up."""
+    statuses, folder = {}, os.open(root, os.O_RDONLY)
+    for path in paths:
+        try:
+            statuses[path] = os.lstat(path, dir_fd=folder)
+        except OSError:
+            continue
+    os.close(folder)
+    return statuses
 
 
 def sort_entry(entry: os.DirEntry[str], path: str, into: Inventory, is_secret: SecretRule) -> None:

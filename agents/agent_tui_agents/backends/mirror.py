@@ -11,6 +11,7 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path, PurePath
 
 from agent_tui_agents.backends import inventory
@@ -35,12 +36,15 @@ CREATE TABLE IF NOT EXISTS latest (path TEXT PRIMARY KEY, stamp INTEGER) WITHOUT
 CREATE TABLE IF NOT EXISTS copies (
     id INTEGER PRIMARY KEY, path TEXT, generation INTEGER, outdated INTEGER, identity TEXT, mode INTEGER);
 CREATE TABLE IF NOT EXISTS contents (copy INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS updated (id INTEGER PRIMARY KEY, generation INTEGER);
 CREATE TABLE IF NOT EXISTS holds (generation INTEGER PRIMARY KEY, owner TEXT);
 CREATE INDEX IF NOT EXISTS by_path ON copies (path);
 CREATE INDEX IF NOT EXISTS by_generation ON copies (generation);
 CREATE INDEX IF NOT EXISTS by_age ON copies (outdated) WHERE outdated > 0;
 CREATE TRIGGER IF NOT EXISTS tidy AFTER DELETE ON copies BEGIN DELETE FROM contents WHERE copy = old.id; END;
 """
+OUTDATE = "UPDATE copies SET outdated = ? WHERE path = ? AND outdated = 0"
+STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 CACHE = Version(stat.S_IFDIR, None, "cache")
 
 Change = tuple[str, Version, Version]  # a path, what it was and what it is
@@ -52,6 +56,7 @@ class Mirror:
         self.path = workspace.cache / "mirror.db"
         self.last_found = inventory.Inventory()
         self._owner = os.fsencode(owner)
+        self._remembered: tuple[int, dict[str, int]] = (-1, {})
 
     def hold(self) -> int:
         """Brings the copy up to date, and keeps it so until `release`. Returns its generation."""
@@ -116,38 +121,54 @@ class Mirror:
                 yield path, before, after, identity
 
     def _update(self, database: sqlite3.Connection) -> int:
-        newest = "SELECT max(generation) FROM holds UNION ALL SELECT max(generation) FROM copies"
-        generation: int = max(time.time_ns(), *((row[0] or 0) + 1 for row in database.execute(newest)))
-        known, settled = dict(database.execute("SELECT path, stamp FROM latest")), time.time_ns() - SETTLE_NS
-        found, statuses = inventory.surveyor(self.workspace).by_size()
-        self.last_found = found
-        outdate = "UPDATE copies SET outdated = ? WHERE path = ? AND outdated = 0"
-        for path, status in statuses.items():
-            reason = found.left_out.get(path)
-            stamp = hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, not reason))
-            known_stamp = known.pop(path, None)
-            if known_stamp == stamp or (reason and not is_utf8(path)):
-                continue
-            database.execute(
-                "REPLACE INTO latest VALUES (?, ?)", (path, stamp if status.st_ctime_ns < settled else 0)
-            )
-            version, identity = self._read(path, status, reason), identify(status)
-            if known_stamp is not None:
-                if (version, identity) == copy_at(database, path, generation):
-                    continue
-                database.execute(outdate, (generation, path))
-            mode, data = version.columns()
-            row = (path, generation, identity, mode)
-            copy = database.execute("INSERT INTO copies VALUES (NULL, ?, ?, 0, ?, ?)", row).lastrowid
-            database.execute("INSERT INTO contents VALUES (?, ?)", (copy, data))
-        database.executemany(outdate, ((generation, path) for path in known))
-        database.executemany("DELETE FROM latest WHERE path = ?", ([path] for path in known))
+        generation = max(time.time_ns(), last_generation(database) + 1)
+        known, settled = self._known_stamps(database), time.time_ns() - SETTLE_NS
+        self.last_found, statuses = inventory.surveyor(self.workspace).by_size()
+        left_out = self.last_found.left_out
+        stamps = dict(zip(statuses, map(hash, map(STAMP, statuses.values())), strict=True))
+        for path in left_out.keys() & stamps.keys():
+            stamps[path] = ~stamps[path]  # so that it is looked at again once it is no longer left out
+            if not is_utf8(path):
+                del stamps[path]
+        for path in [path for path, stamp in stamps.items() if known.get(path) != stamp]:
+            if statuses[path].st_ctime_ns >= settled:
+                stamps[path] = 0
+            database.execute("REPLACE INTO latest VALUES (?, ?)", (path, stamps[path]))
+            copy = self._read(path, statuses[path], left_out.get(path)), identify(statuses[path])
+            if path not in known or copy != copy_at(database, path, generation):
+                add_copy(database, path, generation, *copy)
+        for path in known.keys() - stamps.keys():
+            database.execute(OUTDATE, (generation, path))
+            database.execute("DELETE FROM latest WHERE path = ?", [path])
+        self._remembered = (generation, stamps)
+        database.execute("REPLACE INTO updated VALUES (0, ?)", [generation])
         return generation
+
+    def _known_stamps(self, database: sqlite3.Connection) -> dict[str, int]:
+        """From memory, unless another session has updated the copy since we did."""
+        generation, stamps = self._remembered
+        if generation == last_generation(database):
+            return stamps
+        return dict(database.execute("SELECT path, stamp FROM latest"))
 
     def _read(self, path: str, status: os.stat_result, reason: inventory.Reason | None) -> Version:
         if not reason:
             return read_version(f"{self.workspace.root}/{path}", inventory.MAX_FILE_BYTES)
         return CACHE if reason == "cache" else uncopied(status, rebuildable=reason == "rebuildable")
+
+
+def last_generation(database: sqlite3.Connection) -> int:
+    return int(database.execute("SELECT coalesce(max(generation), 0) FROM updated").fetchone()[0])
+
+
+def add_copy(
+    database: sqlite3.Connection, path: str, generation: int, version: Version, identity: str
+) -> None:
+    mode, data = version.columns()
+    database.execute(OUTDATE, (generation, path))
+    row = (path, generation, identity, mode)
+    copy = database.execute("INSERT INTO copies VALUES (NULL, ?, ?, 0, ?, ?)", row).lastrowid
+    database.execute("INSERT INTO contents VALUES (?, ?)", (copy, data))
 
 
 def copy_at(database: sqlite3.Connection, path: str, generation: int) -> tuple[Version, str]:

@@ -73,9 +73,7 @@ class Workspace:
         """Adds what a link with a secret's name leads to, and the private half of a key pair."""
         links = (os.path.join(self.root, link) for link in tree.links)
         targets = [os.path.realpath(link) for link in links if has_secret_name(link)]
-        halves = (path for path in (*tree.files, *tree.skipped) if path.endswith(".pub"))
-        pairs = (os.path.join(self.root, path.removesuffix(".pub")) for path in halves)
-        targets += filter(os.path.isfile, pairs)
+        targets += (os.path.join(self.root, key) for key in tree.private_keys)
         targets += map(str, credential_stores())
         return SecretRule(tuple(f"{target}/" for target in targets))
 

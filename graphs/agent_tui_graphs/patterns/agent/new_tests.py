@@ -46,7 +46,7 @@ def _test_file(job: Job, subject: Place) -> str:
     stem = source.stem.strip("_")
     tests = [
         PurePath(p)
-        for p in job.outline.workspace.files()
+        for p in job.outline.workspace.readable_files()
         if TEST_FILE.search(p) and p.endswith(source.suffix)
     ]
     name = {".py": f"test_{stem}.py", ".go": f"{stem}_test.go"}.get(
@@ -78,7 +78,7 @@ async def act(job: Job) -> Attempt:
 
 def _sample(job: Job, path: str) -> str:
     ending = PurePath(path).suffix
-    others = (other for other in job.outline.workspace.files() if TEST_FILE.search(other))
+    others = (other for other in job.outline.workspace.readable_files() if TEST_FILE.search(other))
     sample = path if job.outline.text(path) else next((p for p in others if p.endswith(ending)), "")
     return (
         looking.material(job.outline, [job.outline.whole(sample) | {"end": SAMPLE}], False) if sample else ""
