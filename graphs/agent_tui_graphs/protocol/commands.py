@@ -13,6 +13,7 @@ class Launch(TypedDict):
     workspace: str
     flags: dict[str, Any]  # settings given on the command line
     trust: NotRequired[bool]
+    server: NotRequired[str]  # a LangGraph server, which runs the graph and keeps the sessions
     python: NotRequired[str]
     resume: NotRequired[str]  # a session's ID or the start of one; empty for this workspace's newest
     unattended: NotRequired[bool]  # nobody can answer, so a run that must wait finishes as `waiting`

@@ -13,6 +13,7 @@ class Ready(TypedDict):
     """The settings in force. Sent at the start and whenever they change."""
 
     type: Literal["ready"]
+    server: NotRequired[str]  # the LangGraph server that runs the graph, under its own settings
     workspace: str
     graph: str
     topology: Topology

@@ -20,6 +20,7 @@ COMMANDS = {
     "serve": "offer the HTTP API",
 }
 SETTINGS = ("graph", "model", "host", "approve", "max_steps", "timeout")
+NOT_FOR_A_SERVER = ("model", "host", "approve", "max_steps", "timeout", "trust", "python", "attach")
 EXIT_CODES = (
     "exit codes: 0 answered, 1 failed, 2 bad usage or settings, 3 waiting for approval, 130 cancelled"
 )
@@ -32,7 +33,14 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     words = list(argv)
     position = _first_word(words)
     command = words.pop(position) if position is not None and words[position] in COMMANDS else "ui"
-    args = _parser(command).parse_intermixed_args(words)
+    parser = _parser(command)
+    args = parser.parse_intermixed_args(words)
+    if vars(args).get("server") is not None:
+        for name in NOT_FOR_A_SERVER:
+            if vars(args).get(name) not in (None, False):
+                parser.error(
+                    f"--{name.replace('_', '-')} does not go with --server, whose own settings apply"
+                )
     args.command = command
     return args
 
@@ -47,6 +55,8 @@ def launch_of(args: argparse.Namespace) -> "Launch":
         launch["trust"] = True
     if "python" in given:
         launch["python"] = given["python"]
+    if "server" in given:
+        launch["server"] = given["server"]
     if "resume" in given:
         launch["resume"] = given["resume"].strip()
     return launch
@@ -131,6 +141,8 @@ def _parser(command: str) -> Parser:
             add("--python", metavar="PATH", help="the interpreter for your own graph")
     if command in ("sessions", "graphs", "models", "doctor"):
         add("--json", action="store_true", help="print JSON")
+    if command in ("ui", "run", "sessions", "graphs"):
+        add("--server", metavar="URL", help="a LangGraph server; -g then names one of its graphs")
     if command in ("setup", "models"):
         add("-y", "--yes", action="store_true", help="agree to every download")
     _settings(parser)

@@ -18,6 +18,8 @@ def prepare(launch: "Launch", offer: bool = True) -> bool:
 
     Any other fault is left for the engine to report.
     """
+    if "server" in launch:
+        return False  # it has its own models
     given = Layers(launch).top_level()
     try:
         server = LocalServer(full_url(str(given.get("host", DEFAULT_HOST))))

@@ -180,6 +180,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         placeholder = (
             "Steer the run" if self.activity.running else "Give a task · @ for files · / for commands"
         )
+        if self.engine.ready and "server" in self.engine.ready:
+            placeholder = "The run is going" if self.activity.running else "Give a task · / for commands"
         if self._form and not self.activity.running:
             placeholder = "Press Enter to fill in the graph's input"
         body.prompt.placeholder = "Type your answer" if body.approval.takes_words else placeholder

@@ -17,6 +17,7 @@ from agent_tui_graphs.protocol.queries import SessionInfo
 from agent_tui_graphs.runtime.engine.host import Host
 from agent_tui_graphs.runtime.engine.launching import Restart, Setup, for_session, set_up, with_flags
 from agent_tui_graphs.runtime.engine.refusal import refusal
+from agent_tui_graphs.runtime.engine.replies import answer
 from agent_tui_graphs.runtime.execution.debugger import Debugger
 from agent_tui_graphs.runtime.execution.session_runner import SessionRunner
 from agent_tui_graphs.runtime.sources import topology
@@ -195,7 +196,7 @@ class CommandHandler:
                 raise UsageError(f"There is no command {unknown!r}.")
 
     async def _reply(self, query: Query) -> None:
-        from agent_tui_graphs.runtime.engine.queries import Queries, answer
+        from agent_tui_graphs.runtime.engine.queries import Queries
 
         queries = Queries(self.runner, lambda: self.program, self._printed)
         try:

@@ -14,6 +14,7 @@ from agent_tui_graphs.runtime.storage import sessions
 
 if TYPE_CHECKING:
     from agent_tui_graphs.runtime.engine.command_handler import CommandHandler
+    from agent_tui_graphs.runtime.engine.server_handler import ServerHandler
 
 
 class Engine:
@@ -57,8 +58,12 @@ class Engine:
         self._outbox.append(message)
         self._posted.set()
 
-    def _prepare(self) -> "CommandHandler":
+    def _prepare(self) -> "CommandHandler | ServerHandler":
         launch, stored = anchored(self._launch), None
+        if "server" in launch:
+            from agent_tui_graphs.runtime.engine.server_handler import ServerHandler
+
+            return ServerHandler(launch, self._post, self._host)
         if "resume" in launch:
             stored = sessions.find_mended(launch["resume"], launch["workspace"])
             launch = for_session(launch, stored, flags_win=True)
@@ -89,7 +94,7 @@ class Engine:
             if handler:
                 await handler.close()
 
-    async def _carry_out(self, handler: "CommandHandler", command: Command) -> None:
+    async def _carry_out(self, handler: "CommandHandler | ServerHandler", command: Command) -> None:
         try:
             await handler.carry_out(command)
         except Restart:

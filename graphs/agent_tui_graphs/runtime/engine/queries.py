@@ -1,7 +1,6 @@
 """Answers the queries that `protocol/queries.py` lists."""
 
 import asyncio
-import inspect
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,11 +11,10 @@ from agent_tui_agents.backends.disk import write_atomically
 from agent_tui_agents.backends.text import bytes_for
 from agent_tui_agents.errors import ToolError, UsageError
 from agent_tui_agents.records import Changes
-from agent_tui_graphs.protocol.commands import Query
 from agent_tui_graphs.protocol.queries import CheckpointInfo, Visit
 from agent_tui_graphs.runtime.events.values import jsonable
 from agent_tui_graphs.runtime.execution.session_runner import SessionRunner
-from agent_tui_graphs.runtime.history.export import export
+from agent_tui_graphs.runtime.history.export import export, write_export
 from agent_tui_graphs.runtime.history.inspector import Inspector
 from agent_tui_graphs.runtime.sources.catalogue import all_graphs
 from agent_tui_graphs.runtime.sources.program import Program
@@ -25,20 +23,6 @@ from agent_tui_graphs.runtime.storage import sessions
 from agent_tui_graphs.runtime.storage.log import View
 
 LOG_TAIL = 64_000
-
-
-async def answer(queries: object, query: Query) -> Any:
-    name, args = query["name"], query["args"]
-    method: Callable[..., Any] | None = None if name.startswith("_") else getattr(queries, name, None)
-    if method is None:
-        raise UsageError(f"There is no query {name!r}.")
-    try:
-        inspect.signature(method).bind(**args)
-    except TypeError as error:
-        raise UsageError(f"The query {name!r} was asked wrongly: {error}.") from error
-    return await (
-        method(**args) if inspect.iscoroutinefunction(method) else asyncio.to_thread(method, **args)
-    )
 
 
 def _paths(given: object) -> set[str]:
@@ -93,14 +77,7 @@ class Queries:
 
     def export(self, format: str = "markdown", path: str = "") -> str:
         text = export(self._stored(), format)
-        name = path.strip() or f"session-{self._session.id}.{'md' if format == 'markdown' else 'jsonl'}"
-        target = self._harness.settings.workspace / os.path.expanduser(name)
-        try:
-            with open(target, "x", encoding="utf-8") as file:
-                file.write(text)
-        except OSError as error:
-            raise UsageError(f"Cannot write {target}: {error.strerror}. Give another path.") from error
-        return str(target)
+        return write_export(text, self._session.id, format, self._harness.settings.workspace, path)
 
     def visit(self, visit: str) -> Visit:
         return self._inspector().visit(visit)

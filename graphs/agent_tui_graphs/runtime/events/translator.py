@@ -1,4 +1,4 @@
-"""Turns LangGraph's stream into events. Nothing else reads that stream."""
+"""Turns LangGraph's stream into events."""
 
 import asyncio
 import traceback
@@ -8,15 +8,24 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 
 from agent_tui_agents.errors import Stop
-from agent_tui_graphs.runtime.events.values import glimpse, is_state_key
+from agent_tui_graphs.runtime.events.values import changes_in
 from agent_tui_graphs.runtime.storage.journal import Journal
 
+MACHINERY = ("model", "agent", "tools")  # the nodes inside LangChain's agents
 LOOP_TURNS = 50  # a subgraph's chunk reaches the reader in about five
 
 
 def node_names(namespace: tuple[str, ...]) -> list[str]:
     """A namespace holds `node:task` for each level, and bare numbers where a node calls several graphs."""
     return [part.rpartition(":")[0] or part for part in namespace if not part.isdigit()]
+
+
+def acting_role(graph: str, namespace: tuple[str, ...], task: Mapping[str, Any]) -> str:
+    """An agent goes by its own name, or by the innermost node whose name is not its machinery's."""
+    names = [
+        name for name in (*node_names(namespace), task["name"]) if name not in MACHINERY and "." not in name
+    ]
+    return str(task.get("metadata", {}).get("lc_agent_name") or (names[-1] if names else graph))
 
 
 def explain(error: BaseException) -> str:
@@ -85,11 +94,10 @@ class Translator:
             self.started(*self.announced.pop(visit), step=len(self.journal.standing.steps) + 1)
         if visit not in self.journal.standing.nodes:
             return
-        changes = {key: glimpse(value) for key, value in task["result"].items() if is_state_key(key)}
         if task["interrupts"]:
             self.journal.finish_node(visit, "waiting", {})
         elif error is None:
-            self.journal.finish_node(visit, "done", changes)
+            self.journal.finish_node(visit, "done", changes_in(task["result"]))
         elif isinstance(error, Exception):
             self.failed(visit, error)
 

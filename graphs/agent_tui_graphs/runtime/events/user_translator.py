@@ -1,52 +1,24 @@
 """Events for a user's graph, which reports nothing by itself: its model calls, tools and messages."""
 
 import asyncio
-import json
-import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import Annotated, Any
+from functools import partial
+from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, convert_to_openai_messages
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
-from pydantic import Discriminator, TypeAdapter, ValidationError
 
-from agent_tui_agents.events import Notice, Said, Todos
 from agent_tui_agents.token_batch import Kind, TokenBatch
-from agent_tui_graphs.protocol import events
-from agent_tui_graphs.runtime.events.translator import Translator, explain, node_names
-from agent_tui_graphs.runtime.events.values import as_text, glimpse, jsonable
+from agent_tui_graphs.runtime.events.custom import PANE_EVENTS, custom_event
+from agent_tui_graphs.runtime.events.translator import Translator, acting_role, explain
+from agent_tui_graphs.runtime.events.values import as_text, jsonable, tool_outcome
 from agent_tui_graphs.runtime.storage.session import Session
-
-OUTPUT_LENGTH = 20_000
-MACHINERY = ("model", "agent", "tools")  # the nodes inside LangChain's agents
-PaneEvent = (
-    events.Draft
-    | events.Critique
-    | events.DraftChosen
-    | events.Thought
-    | events.BestPath
-    | events.Plan
-    | events.PlanStepChanged
-    | events.AttemptStarted
-    | events.ChangesApplied
-    | events.TestsRan
-    | events.Routed
-    | Said
-    | Notice
-    | Todos
-)
-
-
-@cache
-def _pane_events() -> TypeAdapter[Any]:
-    return TypeAdapter(Annotated[PaneEvent, Discriminator("type")], config={"allow_inf_nan": False})
 
 
 @dataclass
@@ -76,10 +48,7 @@ class UserTranslator(Translator):
         self.journal.emit(event)
 
     def started(self, namespace: tuple[str, ...], task: Mapping[str, Any], step: int) -> None:
-        """An agent goes by its own name, or by the innermost node whose name is not its machinery's."""
-        names = [self._name, *node_names(namespace), task["name"]]
-        telling = [name for name in names[1:] if name not in MACHINERY and "." not in name] or names[:1]
-        self._roles[task["id"]] = task.get("metadata", {}).get("lc_agent_name") or telling[-1]
+        self._roles[task["id"]] = acting_role(self._name, namespace, task)
         super().started(namespace, task, step)
 
     def role(self, visit: str) -> str:
@@ -98,13 +67,8 @@ class UserTranslator(Translator):
             super().take(namespace, mode, data)
 
     def _custom(self, data: Any) -> None:
-        plain = jsonable(data)
-        try:
-            self._emit(_pane_events().validate_python(plain))
-        except ValidationError as error:
-            first = error.errors()[0]
-            why = f" ({'.'.join(map(str, first['loc']))}: {first['msg']})" if first["loc"] else ""
-            print(f"Custom event not shown{why}: {json.dumps(plain, ensure_ascii=False)}", file=sys.stderr)
+        if event := custom_event(jsonable(data), PANE_EVENTS):
+            self._emit(event)
 
     def _message(self, message: Any, metadata: dict[str, Any]) -> None:
         """One that a node wrote itself. Those of a model were said when its call ended."""
@@ -192,13 +156,7 @@ class UserTranslator(Translator):
     def _end_tool(self, run: UUID, ok: bool, output: str) -> None:
         started: Any = self.journal.standing.tools.get(run.hex[-12:])
         if started:
-            same = {key: started[key] for key in ("id", "tool", "role", "visit")}
-            said = {
-                "ok": ok,
-                "output": output[:OUTPUT_LENGTH],
-                "message": glimpse(" ".join(output.split()[:12])),
-            }
-            self._emit({"type": "tool_finished", **same, **said})
+            self._emit(tool_outcome(started, ok, output))
 
 
 def _relayed(name: str) -> Callable[..., None]:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 DEPTH = 40
 GLIMPSE = 200
+TOOL_OUTPUT = 20_000
 
 
 def jsonable(value: Any, depth: int = DEPTH) -> Any:
@@ -51,3 +52,14 @@ def glimpse(value: Any) -> str:
 def is_state_key(channel: str) -> bool:
     """LangGraph keeps its own bookkeeping in channels too."""
     return channel in ("__root__", "__return__") or not channel.startswith(("__", "branch:", "join:"))
+
+
+def changes_in(result: Mapping[str, Any]) -> dict[str, str]:
+    return {key: glimpse(value) for key, value in result.items() if is_state_key(key)}
+
+
+def tool_outcome(started: Mapping[str, Any], ok: bool, output: str) -> dict[str, Any]:
+    """The event that closes a `tool_started`."""
+    same = {key: started[key] for key in ("id", "tool", "role", "visit") if key in started}
+    summary = glimpse(" ".join(output.split()[:12]))
+    return {"type": "tool_finished", **same, "ok": ok, "output": output[:TOOL_OUTPUT], "message": summary}

@@ -18,6 +18,19 @@ def _key(request: Mapping[str, Any]) -> str:
     return blake2b(encode(shown), digest_size=12).hexdigest()
 
 
+def check_answer(answer: Answer, waiting: Mapping[str, ApprovalRequested]) -> ApprovalRequested:
+    """Returns the request that it answers."""
+    request = waiting.get(answer["id"])
+    if request is None:
+        raise UsageError(f"No approval with the ID {answer['id']!r} is waiting. It may have been answered.")
+    if answer["decision"] not in request["choices"]:
+        choices = ", ".join(request["choices"])
+        raise UsageError(f"{answer['decision']!r} does not answer this approval. Choose from: {choices}.")
+    if answer["decision"] == "edit" and "text" not in answer:
+        raise UsageError("An edit needs the edited text.")
+    return request
+
+
 class Approvals:
     def __init__(self, session: Session, harness: Harness) -> None:
         self._session, self._harness = session, harness
@@ -52,16 +65,7 @@ class Approvals:
             self._record(request, answer)
 
     def answer(self, answer: Answer) -> None:
-        request = self.waiting.get(answer["id"])
-        if request is None:
-            raise UsageError(
-                f"No approval with the ID {answer['id']!r} is waiting. It may have been answered."
-            )
-        if answer["decision"] not in request["choices"]:
-            choices = ", ".join(request["choices"])
-            raise UsageError(f"{answer['decision']!r} does not answer this approval. Choose from: {choices}.")
-        if answer["decision"] == "edit" and "text" not in answer:
-            raise UsageError("An edit needs the edited text.")
+        request = check_answer(answer, self.waiting)
         if answer["decision"] == "edit" and not self.gated:
             from agent_tui_graphs.runtime.execution.interrupts import edited_arguments
 
@@ -88,5 +92,5 @@ class Approvals:
         with self._session.journal.together():
             self._session.save_turn()
             if request["id"] in self.waiting:
-                self._session.resolve(request["id"], answer["decision"], answer.get("text", ""))
+                self._session.journal.resolve(request["id"], answer["decision"], answer.get("text", ""))
         self.changed.set()

@@ -63,7 +63,7 @@ class RunControl:
             for request in question.requests
         }
         for approval in [approval for approval in self.approvals.waiting if approval not in asked]:
-            self.session.resolve(approval, "withdrawn")
+            self.session.journal.resolve(approval, "withdrawn")
 
     async def wait_for_answer(self) -> None:
         if self.unattended:

@@ -100,7 +100,7 @@ class ThreadRunner:
     def _withdraw(self, question: Question) -> None:
         for request in question.requests:
             if request["id"] in self._run.approvals.waiting:
-                self._run.session.resolve(request["id"], "withdrawn")
+                self._run.session.journal.resolve(request["id"], "withdrawn")
 
     def _take_answered(self, questions: dict[str, Question]) -> dict[str, Any]:
         """The resume value of each question that has all its answers. An answer is used once."""

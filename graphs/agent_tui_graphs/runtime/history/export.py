@@ -1,8 +1,10 @@
 """A session as a document."""
 
 import json
+import os
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 
 from agent_tui_agents.errors import UsageError
 from agent_tui_graphs.markdown import fenced
@@ -12,8 +14,23 @@ from agent_tui_graphs.runtime.storage import sessions
 
 
 def export(session: str, format: str) -> str:
+    return document(sessions.find(session), sessions.events(session), format)
+
+
+def write_export(text: str, session: str, format: str, folder: Path, path: str) -> str:
+    """Into a new file, whose path it returns."""
+    name = path.strip() or f"session-{session}.{'md' if format == 'markdown' else 'jsonl'}"
+    target = folder / os.path.expanduser(name)
+    try:
+        with open(target, "x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise UsageError(f"Cannot write {target}: {error.strerror}. Give another path.") from error
+    return str(target)
+
+
+def document(info: SessionInfo, events: list[Event], format: str) -> str:
     """`format` is `markdown` or `jsonl`."""
-    info, events = sessions.find(session), sessions.events(session)
     if format == "jsonl":
         return "".join(json.dumps(event, ensure_ascii=False) + "\n" for event in events)
     if format == "markdown":

@@ -1,11 +1,11 @@
 """Numbers, stores and delivers a session's events, and knows what they have left open."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
-from agent_tui_agents.events import ApprovalRequested, ModelStarted, ToolStarted
+from agent_tui_agents.events import ApprovalRequested, Decision, ModelStarted, ToolStarted
 from agent_tui_graphs.protocol.events import Event, NodeStarted, Topology
 from agent_tui_graphs.runtime.storage.log import Kind, Log, StorageError
 from agent_tui_graphs.runtime.storage.wording import describe
@@ -78,11 +78,15 @@ class Journal:
         self.deliver: Callable[[Event], None] = lambda event: None
         self.standing = Standing()
         self.seq = 0
+        self.replaying_at: float | None = None  # the time of events that are rebuilt from the past
         self._session = session
         self._unsaved: list[
             tuple[Kind, str, Any]
         ] = []  # before the first message, and while the disk is full
         self._gathering = False
+
+    def now(self) -> float:
+        return self.replaying_at or time.time()
 
     def past(self) -> list[Event]:
         stored = self.log.values("event", "", self.log.view) if self.log else []
@@ -95,7 +99,7 @@ class Journal:
 
     def emit(self, event: Event) -> None:
         self.seq += 1
-        stamp = {"seq": self.seq, "session": self._session, "time": time.time()}
+        stamp = {"seq": self.seq, "session": self._session, "time": self.now()}
         stamped: Any = {**stamp, **event, **stamp}
         if "message" not in stamped and (message := describe(stamped)):
             stamped["message"] = message
@@ -125,6 +129,12 @@ class Journal:
             self.log.add(*self._unsaved)
             self._unsaved.clear()
 
+    def resolve(self, approval: str, decision: Decision | Literal["withdrawn"], text: str = "") -> None:
+        asked: Mapping[str, Any] = self.standing.approvals[approval]
+        event: Any = {key: asked[key] for key in ("role", "visit") if key in asked}
+        event |= {"type": "approval_resolved", "id": approval, "decision": decision}
+        self.emit(event | ({"text": text} if text else {}))
+
     def finish_node(self, visit: str, outcome: Outcome, changes: dict[str, str], **details: str) -> None:
         started = self.standing.nodes[visit]
         event: Any = {
@@ -133,7 +143,7 @@ class Journal:
             "node": started["node"],
             "path": started["path"],
             "outcome": outcome,
-            "seconds": round(time.time() - started["time"], 3),
+            "seconds": round(self.now() - started["time"], 3),
             "changes": changes,
         }
         self.emit(event | details)

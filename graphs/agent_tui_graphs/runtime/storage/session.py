@@ -10,7 +10,7 @@ from typing import IO, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from agent_tui_agents.events import Answer, Decision
+from agent_tui_agents.events import Answer
 from agent_tui_agents.settings.folders import private
 from agent_tui_agents.state import Entry
 from agent_tui_graphs.protocol.events import Status
@@ -135,15 +135,9 @@ class Session:
     def save_turn(self) -> None:
         self.journal.keep("note", "turn", self.turn)
 
-    def resolve(self, approval: str, decision: Decision | Literal["withdrawn"], text: str = "") -> None:
-        asked: Mapping[str, Any] = self.journal.standing.approvals[approval]
-        event: Any = {key: asked[key] for key in ("role", "visit") if key in asked}
-        event |= {"type": "approval_resolved", "id": approval, "decision": decision}
-        self.journal.emit(event | ({"text": text} if text else {}))
-
     def withdraw_approvals(self) -> None:
         for approval in list(self.journal.standing.approvals):
-            self.resolve(approval, "withdrawn")
+            self.journal.resolve(approval, "withdrawn")
 
     def close(self) -> None:
         if self.journal.log:

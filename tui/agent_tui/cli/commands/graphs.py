@@ -19,8 +19,7 @@ def main(args: Namespace) -> int:
     if args.name:
         launch["flags"]["graph"] = args.name
     if "graph" not in launch["flags"] and not args.mermaid:
-        launch["flags"]["graph"] = "agent"  # a listing loads none of the user's code
-        _, graphs = asyncio.run(_ask(launch, "graphs"))
+        graphs = _listing(launch)
         if args.json:
             result_json(graphs)
         else:
@@ -34,6 +33,15 @@ def main(args: Namespace) -> int:
     else:
         result(mermaid.rstrip() if args.mermaid else "\n".join(_outline(ready["topology"])))
     return Exit.OK
+
+
+def _listing(launch: Launch) -> Any:
+    if "server" in launch:
+        from agent_tui.cli.remote import ask_server
+
+        return ask_server(launch, lambda server: server.graphs())
+    launch["flags"]["graph"] = "agent"  # a listing loads none of the user's code
+    return asyncio.run(_ask(launch, "graphs"))[1]
 
 
 async def _ask(launch: Launch, query: str) -> tuple[Ready, Any]:

@@ -1,6 +1,7 @@
 """`agent-tui run`: one task, without the UI."""
 
 import asyncio
+import shlex
 import signal
 import time
 from argparse import Namespace
@@ -39,6 +40,7 @@ class Run:
         self.link, self.send, self.answer, self.as_json = link, send, answer, as_json
         self.interrupted, self.mode = interrupted, "ask"
         self.session, self.seq, self.progress = "", 0, Progress()
+        self.server = ""
         self.started = self.cancelling = False
         self.waiting: dict[str, ApprovalRequested] = {}
         self.answered: set[str] = set()  # sent, and not yet confirmed
@@ -74,7 +76,7 @@ class Run:
     def _handle(self, message: Message) -> int | None:
         match message["type"]:
             case "ready":
-                self.mode = message["approve"]
+                self.mode, self.server = message["approve"], message.get("server", "")
                 if message.get("untrusted") and not self.session:
                     tell(UNTRUSTED, YELLOW)
             case "opened":
@@ -127,6 +129,8 @@ class Run:
             tell(*line)
         if event["type"] == "approval_requested" and attended():
             self._give_answer()
+        if event["type"] == "paused" and attended():  # where nobody attends, the engine goes on by itself
+            self.link.send({"type": "continue"})
         # With nobody to ask, the engine first ends the run as waiting; an answer then starts it again.
         if event["type"] == "session_finished" and not (event["status"] == "waiting" and self._give_answer()):
             self._report(event)
@@ -195,8 +199,9 @@ class Run:
             tell(f"Go on with: {self._next_command()}")
 
     def _next_command(self) -> str:
-        resume = f"agent-tui run --resume {self.session}"
-        same_mode = resume if self.mode == "ask" else f"{resume} --approve {self.mode}"
+        where = f" --server {shlex.quote(self.server)}" if self.server else ""
+        resume = f"agent-tui run{where} --resume {self.session}"
+        same_mode = resume if self.server or self.mode == "ask" else f"{resume} --approve {self.mode}"
         requests = self.waiting.values()
         kinds = {request["kind"] for request in requests}
         if not kinds:
@@ -205,7 +210,7 @@ class Run:
             return f"{same_mode} --interrupted skip\nTo run it again, give `repeat` in place of `skip`."
         if kinds & {"input", "question"}:
             return f"{same_mode} --answer JSON"
-        if self.mode == "all" or not all(map(_follows_the_mode, requests)):
+        if self.server or self.mode == "all" or not all(map(_follows_the_mode, requests)):
             return f"{same_mode}\nRun that at a terminal, as no option can give this answer."
         edits = all(request.get("effect") == "edit" for request in requests)
         return f"{resume} --approve {'edits' if edits else 'all'}"

@@ -15,6 +15,8 @@ from agent_tui_graphs.runtime.storage import sessions
 
 
 def main(args: Namespace) -> int:
+    if args.server is not None:
+        return _list_threads(args)
     workspace = str(Path(launch_of(args)["workspace"]).resolve())
     if args.action == "list":
         _list(sessions.listed(args.search, workspace if args.workspace else None), args.json)
@@ -35,6 +37,15 @@ def main(args: Namespace) -> int:
         if args.json:
             result_json({"deleted": info["id"]})
         tell(f"Deleted {info['id']}: {info['title']}")
+    return Exit.OK
+
+
+def _list_threads(args: Namespace) -> int:
+    from agent_tui.cli.remote import ask_server
+
+    if args.action != "list":
+        raise UsageError(f"To {args.action} a server's thread, open it: agent-tui --server URL --resume ID")
+    _list(ask_server(launch_of(args), lambda server: server.sessions(args.search)), args.json)
     return Exit.OK
 
 

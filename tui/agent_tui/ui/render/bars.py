@@ -35,6 +35,8 @@ def header(ready: Ready | None, activity: Activity, width: int) -> Strip:
     name = Text(" agent-tui ", ACCENT + BOLD)
     if ready is None:
         return line(name)
+    if "server" in ready:
+        return _server_header(name, ready["graph"], ready["server"], width)
     folder, home = Path(ready["workspace"]), Path.home()
     short = Path("~", folder.relative_to(home)) if folder.is_relative_to(home) else folder
     remote = ", ".join(host.partition("://")[2] or host for host in ready["remote_hosts"])
@@ -57,6 +59,17 @@ def header(ready: Ready | None, activity: Activity, width: int) -> Strip:
         right = line(mode, "  ", context)
         if left.cell_length + right.cell_length < width:
             break
+    return spread(left, right, width)
+
+
+def _server_header(name: Text, graph: str, server: str, width: int) -> Strip:
+    """The place comes first, so that it is the last to be cut off."""
+    setup = _DOT.join(
+        [Text(f" remote {one_line(server.partition('://')[2])}", WARNING), Text(one_line(graph))]
+    )
+    left, right = line(name, setup), line(("the server's settings apply ", MUTED))
+    if left.cell_length + right.cell_length >= width:
+        left, right = line(setup), line("")
     return spread(left, right, width)
 
 

@@ -24,7 +24,10 @@ _PROMISES = {
 
 
 def welcome(ready: Ready | None, width: int) -> list[Strip]:
-    if ready and ready["own_graph"]:
+    if ready and "server" in ready:
+        where = f"{one_line(ready['graph'])} runs on {one_line(ready['server'])}"
+        promise = Text(f"{where}, which gets all that you send. A run goes on there if you quit.", WARNING)
+    elif ready and ready["own_graph"]:
         graph = one_line(ready["graph"])
         promise = Text(
             f"{graph} is your own code. It runs outside the approval gate and the sandbox.", WARNING
@@ -33,5 +36,7 @@ def welcome(ready: Ready | None, width: int) -> list[Strip]:
         promise = Text(_PROMISES.get(ready["approve"], "") if ready else "", MUTED)
     rows = [BLANK, *wrap(Text("Type a task and press Enter.", BOLD), width), BLANK]
     for key, meaning in _TIPS:
+        if key == "@" and ready and "server" in ready:
+            continue
         rows += hang(line(f"{key:>4}  ", style=ACCENT + BOLD), Text(meaning, MUTED), width)
     return [*rows, BLANK, *wrap(promise, width)]

@@ -171,7 +171,9 @@ class GraphPane(Pane):
             self.notify(f"{display_name(self.selected)} has not run yet.", markup=False)
 
     def action_breakpoint(self) -> None:
-        if self.selected:
+        if self.path and self.engine.ready and "server" in self.engine.ready:
+            self.notify("A server stops only before nodes of the top graph.")
+        elif self.selected:
             self.breakpoints ^= {(*self.path, self.selected)}
             self.engine.send({"type": "breakpoints", "nodes": [list(at) for at in sorted(self.breakpoints)]})
             self.draw()

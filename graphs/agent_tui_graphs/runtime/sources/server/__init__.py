@@ -1,0 +1,1 @@
+"""Graphs that run on a LangGraph server, reached through its official SDK."""
