@@ -63,7 +63,12 @@ async def test_a_thread_is_exported_renamed_and_deleted(connect, workspace):
     assert "You said hello" in (workspace / "talk.md").read_text()
 
 
-async def test_an_interrupt_in_a_subgraph_waits_for_the_user_to_come_back(connect):
+@pytest.mark.parametrize("streams_are_kept", [True, False])
+async def test_an_interrupt_in_a_subgraph_waits_for_the_user_to_come_back(
+    connect, monkeypatch, streams_are_kept
+):
+    if not streams_are_kept:
+        monkeypatch.setattr("agent_tui_graphs.runtime.execution.server_reopening.RECORDING_SECONDS", 0)
     async with connect("letter") as first:
         await first.ask("hi", until="approval_requested")
     async with connect(resume=first.session) as engine:

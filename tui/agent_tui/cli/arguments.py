@@ -37,7 +37,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     args = parser.parse_intermixed_args(words)
     if vars(args).get("server") is not None:
         for name in NOT_FOR_A_SERVER:
-            if vars(args).get(name) not in (None, False):
+            if vars(args).get(name) is not parser.get_default(name):
                 parser.error(
                     f"--{name.replace('_', '-')} does not go with --server, whose own settings apply"
                 )

@@ -63,8 +63,9 @@ class ServerTranslator:
 
     def take(self, event: str, data: Any) -> None:
         mode, *namespace = event.split("|")
-        if mode == "metadata":  # a run begins, or another worker takes it over
-            self.close("cancelled")
+        if mode == "metadata":  # a run begins
+            if self._journal.standing.nodes:  # again, on another worker
+                self.close("cancelled")
             self.interrupts, self.error = {}, ""
         elif mode == "tasks" and "input" in data:
             self.started(tuple(namespace), data)

@@ -59,10 +59,20 @@ class Connection:
             cause = str(error) or type(error).__name__
             raise Stop(f"No answer from {self.url} ({cause}). Is the server running?") from error
         except json.JSONDecodeError as error:
-            raise UsageError(f"{self.url} does not answer as a LangGraph server. Check --server.") from error
+            raise self._not_langgraph() from error
+
+    def _not_langgraph(self) -> UsageError:
+        return UsageError(f"{self.url} does not answer as a LangGraph server. Check --server.")
+
+    def _records(self, found: Any, key: str) -> list[Any]:
+        if not isinstance(found, list) or not all(isinstance(each, dict) and key in each for each in found):
+            raise self._not_langgraph()
+        return found
 
     async def assistants(self) -> list[Any]:
-        return sorted(await self.client.assistants.search(limit=LISTED), key=name_of)
+        return sorted(
+            self._records(await self.client.assistants.search(limit=LISTED), "graph_id"), key=name_of
+        )
 
     async def graphs(self) -> list[GraphInfo]:
         return [
@@ -86,7 +96,8 @@ class Connection:
         raise UsageError(f"{problem}. {self.url} has: {', '.join(map(name_of, assistants)) or 'none'}.")
 
     async def _newest_threads(self) -> list[Any]:
-        return list(await self.client.threads.search(limit=LISTED, sort_by="updated_at", sort_order="desc"))
+        found = await self.client.threads.search(limit=LISTED, sort_by="updated_at", sort_order="desc")
+        return self._records(found, "thread_id")
 
     async def sessions(self, search: str = "") -> list[SessionInfo]:
         """Newest first. Each word of `search` must be in a thread's ID, title or graph."""
