@@ -18,7 +18,7 @@ from agent_tui_graphs.protocol.commands import Launch
 from agent_tui_graphs.protocol.queries import GraphInfo, SessionInfo
 
 DEFAULT_PORT = 2024
-LISTED = 200  # graphs, or the newest threads
+LISTED = 100  # graphs, or the newest threads: the most that Aegra gives at once
 SILENCE_SECONDS = 60  # a quiet stream still sends heartbeats
 UUID_LENGTH = 36
 STATUSES = {"idle": "success", "busy": "running", "interrupted": "waiting", "error": "failed"}
@@ -51,7 +51,7 @@ class Connection:
         try:
             yield
         except httpx.HTTPStatusError as error:
-            status, said = error.response.status_code, str(error)[:500]
+            status, said = error.response.status_code, str(getattr(error, "body", None) or error)[:500]
             if status in (401, 403):
                 raise UsageError(f"{self.url} refused access ({said}). {self._key_advice}") from error
             raise Stop(f"{self.url} answered {status} to {error.request.url.path}: {said}") from error

@@ -22,7 +22,12 @@ def test_a_served_graph_has_the_shape_that_it_has_here(name):
 
 
 def test_a_subgraph_that_leads_to_itself_keeps_that_edge():
-    inner = StateGraph(MessagesState).add_sequence([("a", dict), ("b", dict)]).add_edge(START, "a").compile()
+    inner = (
+        StateGraph(MessagesState)
+        .add_sequence([(name, lambda state: {}) for name in "ab"])
+        .add_edge(START, "a")
+        .compile()
+    )
     graph = StateGraph(MessagesState).add_node("team", inner).add_edge(START, "team")
     graph.add_conditional_edges("team", lambda state: "team", ["team", "__end__"])
     assert {"source": "team", "target": "team", "conditional": True} in as_served(graph.compile())["edges"]
