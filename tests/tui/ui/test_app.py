@@ -70,3 +70,10 @@ async def test_every_action_has_its_own_key_and_is_in_the_palette_the_help_and_t
         await ui.see("Commands")
         await ui.press(*"compact", "enter")
         assert ui.link.sent == [{"type": "compact"}]
+
+
+@pytest.mark.parametrize("width", [40, 120])
+async def test_the_header_says_that_a_servers_run_is_remote(width):
+    ready = READY | {"server": "https://agents.example.com", "own_graph": True}
+    async with running(RecordingLink(ready, OPENED), size=(width, 24)) as ui:
+        assert "remote agents.example.com" in ui.lines[0]
