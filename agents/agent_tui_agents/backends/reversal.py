@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Literal
@@ -117,6 +118,7 @@ def carry_out(root: Path, reversals: list[Reversal]) -> None:
                     end.leave(f"it cannot be written ({error.strerror or 'a link is in the way'})")
 
     each(put, (item for item in removals if item.path in in_the_way))
+    each(part_from_twins, newly_linked(root, restorals))
     each(put, restorals)
     removals = [item for item in removals if item.path not in in_the_way]
     if all(item.is_pending for item in restorals):
@@ -127,6 +129,34 @@ def carry_out(root: Path, reversals: list[Reversal]) -> None:
     # Last, since a folder may have been read-only. Release 0.1.0 kept no permissions for folders.
     folders = [item for item in restorals if item.is_pending and item.target.is_folder]
     each(set_mode, (item for item in reversed(folders) if stat.S_IMODE(item.target.mode)))
+
+
+def newly_linked(root: Path, restorals: list[Reversal]) -> list[Reversal]:
+    """Files that a command hard-linked to others, which writing through the link would change too."""
+    linked = {
+        item.path: inode
+        for item in restorals
+        if item.origin == "command" and not item.moved and (inode := shared_inode(root / item.path))
+    }
+    targets = {root / item.path: item.target for item in restorals}
+    wanted: dict[int | None, set[Version | None]] = {}  # what each inode's names are to hold
+    for folder, _, names in os.walk(root) if linked else ():
+        for path in (Path(folder, name) for name in names):
+            wanted.setdefault(shared_inode(path), set()).add(targets.get(path))
+    return [item for item in restorals if item.path in linked and len(wanted.get(linked[item.path], ())) > 1]
+
+
+def shared_inode(path: Path) -> int | None:
+    with suppress(OSError):
+        status = path.lstat()
+        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+            return status.st_ino
+    return None
+
+
+def part_from_twins(root: Path, item: Reversal) -> None:
+    if is_direct(path := root / item.path):
+        path.unlink()
 
 
 def set_mode(root: Path, item: Reversal) -> None:

@@ -224,6 +224,15 @@ async def test_undo_keeps_a_hard_link(history, workspace, tmp_path):
     assert (tmp_path / "twin").read_text() == "old" and (tmp_path / "twin").samefile(workspace / "a")
 
 
+async def test_undo_does_not_write_through_a_hard_link_that_the_command_made(history, workspace):
+    write_files(workspace, saved := {"a": b"first", "b": b"second"})
+    async with history.recording(None):
+        (workspace / "b").unlink()
+        (workspace / "b").hardlink_to(workspace / "a")
+    history.undo()
+    assert read_tree(workspace) == saved
+
+
 async def test_a_private_folder_comes_back_private(history, workspace):
     write_files(workspace, {"d/a": "a"})
     (workspace / "d").chmod(0o700)
