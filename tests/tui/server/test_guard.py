@@ -15,6 +15,12 @@ async def test_every_route_but_health_needs_the_token(api):
             assert (await api.request(method, re.sub(r"{\w+}", "x", path))).status_code == 401, path
 
 
+async def test_the_token_may_come_as_a_langgraph_client_sends_it(api):
+    token = api.headers.pop("Authorization").removeprefix("Bearer ")
+    for key, status in [(token, 200), ("wrong", 401), ("", 401)]:
+        assert (await api.get("/openapi.json", headers={"X-Api-Key": key})).status_code == status
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [

@@ -18,6 +18,7 @@ COMMANDS = {
     "setup": "get a server and a model, asking before each download",
     "doctor": "check the server, the model and the settings",
     "serve": "offer the HTTP API",
+    "cluster": "serve the graphs from several workers, on PostgreSQL and Redis",
 }
 SETTINGS = ("graph", "model", "host", "approve", "max_steps", "timeout")
 NOT_FOR_A_SERVER = ("model", "host", "approve", "max_steps", "timeout", "trust", "python", "attach")
@@ -139,6 +140,9 @@ def _parser(command: str) -> Parser:
             add("--port", type=_number(int, 0, 65535), default=3001, metavar="N", help="default: 3001")
             add("--bind", default="127.0.0.1", metavar="ADDRESS", help="default: 127.0.0.1")
             add("--python", metavar="PATH", help="the interpreter for your own graph")
+        case "cluster":
+            add("--port", type=_number(int, 0, 65535), default=2026, metavar="N", help="default: 2026")
+            add("--workers", type=_number(int, 1, 16), default=2, metavar="N", help="default: 2")
     if command in ("sessions", "graphs", "models", "doctor"):
         add("--json", action="store_true", help="print JSON")
     if command in ("ui", "run", "sessions", "graphs"):

@@ -57,7 +57,9 @@ class Guard:
 
     def _check_token(self, headers: Headers) -> None:
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not secrets.compare_digest(token.strip().encode(), self._token):
+        if scheme.lower() != "bearer":
+            token = headers.get("x-api-key", "")  # where LangGraph's clients put it
+        if not secrets.compare_digest(token.strip().encode(), self._token):
             advice = "The token is missing or wrong. Send the server's as `Authorization: Bearer TOKEN`."
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 

@@ -1,14 +1,15 @@
-"""Installs conda-forge's Ollama into a private folder. It needs no administrator and touches nothing else."""
+"""Installs conda-forge's programs into private folders, with no administrator."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.models.setup import hardware
-from agent_tui_agents.models.setup.local import private_copy, private_program
+from agent_tui_agents.models.setup.local import private_program
 from agent_tui_agents.settings.folders import data_dir, private
 
 if TYPE_CHECKING:
@@ -18,34 +19,46 @@ CHANNEL = "conda-forge"
 OLLAMA = "ollama >=0.12.11"  # the first that gives token probabilities
 OLDEST_CARD_FOR_CUDA_13 = 7.5  # a compute capability; newer drivers still serve the older cards
 
+Chooser = Callable[["rattler.Gateway"], Awaitable["list[rattler.RepoDataRecord]"]]
+
 
 async def install_ollama(announce: Callable[[str, bool, int], None]) -> str:
     """Returns the program's path. `announce` hears the version, whether it has CUDA, and the size."""
+
+    async def choose(gateway: "rattler.Gateway") -> "list[rattler.RepoDataRecord]":
+        records = await choose_build(gateway)
+        ollama = next(record for record in records if record.name.normalized == "ollama")
+        size = sum(record.size or 0 for record in records)
+        announce(str(ollama.version), str(ollama.build).startswith("cuda"), size)
+        return records
+
+    await install("Ollama", private_program(), choose, "install it from https://ollama.com/download")
+    return str(private_program())
+
+
+async def install(name: str, program: Path, choose: Chooser, instead: str) -> None:
+    """Makes the environment whose bin folder holds `program`. `instead` is the advice if that fails."""
     import rattler
     from filelock import FileLock
 
     private(data_dir())
-    folder = private(private_copy())
+    target = program.parents[1]
+    folder = private(target.parent)
     with FileLock(folder / "install.lock"), TemporaryDirectory(dir=folder) as downloads:
-        if private_program().exists():
-            return str(private_program())
+        if program.exists():
+            return
         cache, staged = folder / downloads / "cache", folder / downloads / "env"
-        target = private_program().parents[1]
         try:
-            records = await choose_build(rattler.Gateway(cache_dir=cache))
-            ollama = next(record for record in records if record.name.normalized == "ollama")
-            size = sum(record.size or 0 for record in records)
-            announce(str(ollama.version), str(ollama.build).startswith("cuda"), size)
+            records = await choose(rattler.Gateway(cache_dir=cache))
             await rattler.install(
                 records, staged, cache_dir=cache, alternative_target_prefix=target, show_progress=False
             )
         except Exception as error:  # rattler's errors share no narrower base
             raise Stop(
-                f"Could not install Ollama from conda-forge: {str(error).strip()}\n"
-                "Check the network, or install it from https://ollama.com/download."
+                f"Could not install {name} from conda-forge: {str(error).strip()}\n"
+                f"Check the network, or {instead}."
             ) from None
         staged.rename(target)  # so an interrupted install never looks complete
-    return str(private_program())
 
 
 async def choose_build(gateway: "rattler.Gateway") -> "list[rattler.RepoDataRecord]":

@@ -14,14 +14,14 @@ GRACE_SECONDS = 5
 
 
 def keep(lock: str, command: list[str]) -> None:
-    server = subprocess.Popen(command, start_new_session=True, preexec_fn=_end_with_parent)
+    server = subprocess.Popen(command, start_new_session=True, preexec_fn=end_with_parent)
     threading.Thread(target=_stop_when_unused, args=(lock, server), daemon=True).start()
     server.wait()
     with suppress(OSError):
         os.killpg(server.pid, signal.SIGKILL)  # model runners that it left behind
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
