@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.constants import CONFIG_KEY_CHECKPOINTER
+from langgraph.errors import InvalidUpdateError
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer, StateUpdate
@@ -108,4 +109,6 @@ def _in_event_loop() -> bool:
 def _refuse_inner_edit(config: RunnableConfig, supersteps: Updates) -> None:
     inner = config.get("configurable", {}).get("checkpoint_ns")
     if inner and any(update.values or update.as_node for step in supersteps for update in step):
-        raise UsageError("The state inside a built-in graph cannot be edited. Edit its messages instead.")
+        raise InvalidUpdateError(
+            "The state inside a built-in graph cannot be edited. Edit its messages instead."
+        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.errors import InvalidUpdateError
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
@@ -225,9 +226,9 @@ async def test_the_state_inside_can_be_read_but_not_edited(cart):
     await graph.ainvoke(saying(EDIT), THREAD)
     inner = (await graph.aget_state(THREAD, subgraphs=True)).tasks[0].state
     assert inner.values["task"] == EDIT
-    with pytest.raises(UsageError, match="cannot be edited"):
+    with pytest.raises(InvalidUpdateError, match="cannot be edited"):
         await graph.aupdate_state(inner.config, {"test": "touch ran"})
-    with pytest.raises(UsageError, match="cannot be edited"):
+    with pytest.raises(InvalidUpdateError, match="cannot be edited"):
         graph.update_state(inner.config, {"test": "touch ran"})
 
 

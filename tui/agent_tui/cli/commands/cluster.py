@@ -6,11 +6,12 @@ import socket
 import sys
 import time
 from argparse import Namespace
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from agent_tui.cli.arguments import launch_of
 from agent_tui.cli.local_server import prepare
@@ -107,7 +108,7 @@ def _folder(workspace: Path) -> Path:
     return private(private(private(data_dir()) / "cluster") / folder_key(workspace))
 
 
-def _lock(folder: Path) -> AcquireReturnProxy:
+def _lock(folder: Path) -> AbstractContextManager[object]:
     try:
         return FileLock(folder / "lock").acquire(blocking=False)
     except Timeout:
