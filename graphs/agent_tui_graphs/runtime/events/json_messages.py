@@ -46,6 +46,7 @@ def ending(values: Any) -> SessionFinished:
     for last in messages_in(values)[-1:]:
         if last.text and last.kind != "human":
             finished["summary"] = last.text
-        if (last.fields.get("response_metadata") or {}).get("status") == "failed":  # as our graphs report it
-            finished["status"], finished["answered"] = "failed", True
+        about = last.fields.get("response_metadata") or {}
+        if about.get("status") in ("success", "failed"):  # as our graphs report it
+            finished["status"], finished["answered"] = about["status"], True
     return finished

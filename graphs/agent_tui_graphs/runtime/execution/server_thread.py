@@ -230,6 +230,7 @@ class ServerThread:
             for task in tasks:
                 self.journal.emit({"type": "paused", "node": task["name"], "path": [], "visit": task["id"]})
         else:
+            self.stepping = False
             translator.say(messages_in(state["values"]))
             translator.close("done")
             self.approvals.withdraw_all()
@@ -245,7 +246,8 @@ class ServerThread:
         self.journal.emit({"type": "session_finished", "status": "waiting", "summary": summary})
 
     def _finish(self, status: Status, summary: str) -> None:
-        self.translator.close("error" if status == "failed" else "cancelled")
+        self.stepping = False
+        self.translator.close("error" if status == "failed" and not self.lost else "cancelled")
         self.approvals.withdraw_all()
         self.journal.emit({"type": "session_finished", "status": status, "summary": summary})
 
