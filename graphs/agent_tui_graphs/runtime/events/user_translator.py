@@ -68,6 +68,8 @@ class UserTranslator(Translator):
 
     def _custom(self, data: Any) -> None:
         if event := custom_event(jsonable(data), PANE_EVENTS):
+            if event["type"] == "said":
+                self._said.add(event.get("message", ""))
             self._emit(event)
 
     def _message(self, message: Any, metadata: dict[str, Any]) -> None:

@@ -67,9 +67,9 @@ class Approvals:
     def answer(self, answer: Answer) -> None:
         request = check_answer(answer, self.waiting)
         if answer["decision"] == "edit" and not self.gated:
-            from agent_tui_graphs.runtime.execution.interrupts import edited_arguments
+            from agent_tui_graphs.runtime.execution.interrupts import check_edit
 
-            edited_arguments(answer)
+            check_edit(answer, request)
         self._record(request, answer)
 
     def settle(self) -> bool:

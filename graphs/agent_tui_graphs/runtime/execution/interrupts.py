@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from agent_tui_agents.errors import UsageError
 from agent_tui_agents.events import Answer, ApprovalRequested, Decision
@@ -22,6 +25,9 @@ class Question:
 
 def user_graph_question(interrupt: Mapping[str, Any], node: str, branch: int) -> Question:
     value, key = interrupt["value"], f"{interrupt['id'][:12]}-{branch}"
+    if isinstance(value, dict) and value.get("type") == "approval_requested":
+        with suppress(ValidationError):  # one that fits comes from our own gate
+            return Question([TypeAdapter(ApprovalRequested).validate_python(value)], lambda given: given[0])
     schema = interrupt.get("response_schema") or {}
     try:
         if "action_requests" in value:
@@ -92,11 +98,17 @@ def _typed(answer: Answer, schema: Mapping[str, Any]) -> Any:
 
 def _decision(request: ApprovalRequested, answer: Answer) -> dict[str, Any]:
     if answer["decision"] == "edit":
-        return {"type": "edit", "edited_action": {"name": request["tool"], "args": edited_arguments(answer)}}
+        return {"type": "edit", "edited_action": {"name": request["tool"], "args": _edited_arguments(answer)}}
     return {"type": answer["decision"]} | ({"message": answer["text"]} if answer.get("text") else {})
 
 
-def edited_arguments(answer: Answer) -> dict[str, Any]:
+def check_edit(answer: Answer, request: ApprovalRequested) -> None:
+    """The edit of a LangChain tool call is JSON. Our gate, which names an effect, takes plain text."""
+    if answer["decision"] == "edit" and request["kind"] == "tool" and "effect" not in request:
+        _edited_arguments(answer)
+
+
+def _edited_arguments(answer: Answer) -> dict[str, Any]:
     try:
         arguments = json.loads(answer.get("text", ""))
     except ValueError as error:

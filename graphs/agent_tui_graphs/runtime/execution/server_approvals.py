@@ -3,14 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
-from agent_tui_agents.events import Answer, ApprovalRequested
+from agent_tui_agents.events import Answer
 from agent_tui_graphs.runtime.execution.approvals import check_answer
-from agent_tui_graphs.runtime.execution.interrupts import Question, edited_arguments, user_graph_question
+from agent_tui_graphs.runtime.execution.interrupts import Question, check_edit, user_graph_question
 from agent_tui_graphs.runtime.storage.journal import Journal
-
-_REQUEST = TypeAdapter(ApprovalRequested)
 
 
 class ServerApprovals:
@@ -19,7 +15,6 @@ class ServerApprovals:
         self._questions: dict[str, Question] = {}  # by interrupt ID
         self._shown: dict[str, Any] = {}  # the value of each: an answer covers only that
         self._answers: dict[str, Answer] = {}  # by request ID
-        self._from_our_gate: set[str] = set()
 
     def ask(self, interrupts: Mapping[str, Any], role_of: Callable[[str], str]) -> None:
         """`interrupts` are all that now wait. One that was already shown keeps its answers."""
@@ -28,23 +23,13 @@ class ServerApprovals:
                 self._withdraw(key)
         for key, interrupt in interrupts.items():
             if key not in self._questions:
-                self._questions[key] = self._question(interrupt, role_of(interrupt["visit"]))
+                self._questions[key] = user_graph_question(interrupt, role_of(interrupt["visit"]), branch=0)
                 self._shown[key] = interrupt["value"]
                 for request in self._questions[key].requests:
                     self._journal.emit(request | {"visit": interrupt["visit"]})
 
-    def _question(self, interrupt: Mapping[str, Any], role: str) -> Question:
-        try:
-            request = _REQUEST.validate_python(interrupt["value"])
-        except ValidationError:
-            return user_graph_question(interrupt, role, branch=0)
-        self._from_our_gate.add(request["id"])
-        return Question([request], lambda answers: answers[0])
-
     def answer(self, answer: Answer) -> None:
-        check_answer(answer, self._journal.standing.approvals)
-        if answer["decision"] == "edit" and answer["id"] not in self._from_our_gate:
-            edited_arguments(answer)
+        check_edit(answer, check_answer(answer, self._journal.standing.approvals))
         self._answers[answer["id"]] = answer
         self._journal.resolve(answer["id"], answer["decision"], answer.get("text", ""))
 

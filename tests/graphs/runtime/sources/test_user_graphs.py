@@ -3,7 +3,7 @@ import json
 import pytest
 
 from support.engine import Refusal, open_engine
-from support.replies import call, native
+from support.replies import call, large, native
 
 ECHO = """
     def echo(state):
@@ -282,3 +282,21 @@ async def test_mermaid_keeps_odd_names_as_text(workspace, own):
     async with open_engine(workspace, graph=graph) as engine:
         text = await engine.query("mermaid")
     assert 'subgraph n1 ["end"]' in text and 'n2["x#34;#93;"]' in text and "n1 --> n2" in text
+
+
+async def test_one_of_our_graphs_inside_the_users_asks_as_it_does_in_the_app(
+    workspace, own, ollama, monkeypatch
+):
+    monkeypatch.setenv("AGENT_TUI_WORKSPACE", str(workspace))
+    large(ollama).script(native(call("write_file", path="note.txt", content="draft")), "Written.")
+    graph = own("""
+        from agent_tui_graphs import build_graph
+        graph = chain(MessagesState, ours=build_graph("agent"))
+    """)
+    async with open_engine(workspace, graph=graph) as engine:
+        asked = await engine.ask("Write a note", until="approval_requested")
+        assert (asked["tool"], "+draft" in asked["preview"]) == ("write_file", True)
+        engine.answer(asked, "edit", "final")
+        finished = await engine.until("session_finished")
+    assert (workspace / "note.txt").read_text().strip() == "final"
+    assert [event["message"] for event in engine.of("said")].count(finished["summary"]) == 1
