@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or later, with pip. Everything is installed into .venv.
+# Needs only Python 3.15 or later, with pip. Everything is installed into .venv.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
@@ -28,11 +28,11 @@ install: $(VENV)/.installed
 dev: $(VENV)/.installed-dev
 
 pins:  ## Pin the newest versions that pyproject.toml allows; needs uv
-	uv pip compile pyproject.toml --extra dev --extra cluster --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra dev --extra cluster --universal --python-version 3.15 \
 		--upgrade --no-header --no-annotate --quiet --output-file constraints.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("agent-tui needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("agent-tui needs Python 3.15 or later. Name one, as in: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip

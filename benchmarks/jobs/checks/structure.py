@@ -25,7 +25,7 @@ def lost(old, new):
     """The names of the old statements that the new source has changed or dropped."""
     try:
         kept = set(statements(ast.parse(new).body))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return {"<syntax>"}
     return {name for name, syntax in statements(ast.parse(old).body) if (name, syntax) not in kept}
 

@@ -27,8 +27,8 @@ class Order(BaseModel):
 
 class Folder(BaseModel):
     name: str
-    left: "Folder | None" = None
-    inside: "list[Folder]" = []
+    left: Folder | None = None
+    inside: list[Folder] = []
 
 
 def tool_for(schema):

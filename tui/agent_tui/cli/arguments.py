@@ -46,7 +46,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     return args
 
 
-def launch_of(args: argparse.Namespace) -> "Launch":
+def launch_of(args: argparse.Namespace) -> Launch:
     given = {name: value for name, value in vars(args).items() if value is not None}
     launch: Launch = {
         "workspace": os.path.abspath(os.path.expanduser(given.get("workspace", "."))),
@@ -63,7 +63,7 @@ def launch_of(args: argparse.Namespace) -> "Launch":
     return launch
 
 
-def first_send(args: argparse.Namespace, task: str) -> "Send | None":
+def first_send(args: argparse.Namespace, task: str) -> Send | None:
     """`--input` or `--test` can stand for a task."""
     send: Send = {"type": "send", "text": task}
     if args.input is not None:

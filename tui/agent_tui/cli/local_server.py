@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from agent_tui_graphs.protocol.commands import Launch
 
 
-def prepare(launch: "Launch", offer: bool = True) -> bool:
+def prepare(launch: Launch, offer: bool = True) -> bool:
     """Starts an installed Ollama and, at a terminal, offers what is missing. Returns whether it offered.
 
     Any other fault is left for the engine to report.

@@ -25,7 +25,7 @@ class Unreachable(Stop):
     pass
 
 
-def attach(address: str, launch: Launch) -> "HttpLink":
+def attach(address: str, launch: Launch) -> HttpLink:
     try:
         url = full_url(address, PORT)
     except ValueError as error:
@@ -48,7 +48,7 @@ class HttpLink:
         self._following: asyncio.Task[None] | None = None
 
     @cached_property
-    def _http(self) -> "httpx.AsyncClient":
+    def _http(self) -> httpx.AsyncClient:
         import httpx  # after the screen is up
 
         return httpx.AsyncClient(
@@ -76,7 +76,7 @@ class HttpLink:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         await self._http.aclose()
 
-    def _spawn(self, work: Any) -> "asyncio.Task[None]":
+    def _spawn(self, work: Any) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -140,12 +140,12 @@ class HttpLink:
         self._following = self._spawn(self._follow(response, opened))
         await opened.wait()
 
-    async def _connect(self, session: str | None, flags: dict[str, Any]) -> "httpx.Response":
+    async def _connect(self, session: str | None, flags: dict[str, Any]) -> httpx.Response:
         return await self._request(
             "POST", "/api/attach", stream=True, json={"session": session, "flags": flags}
         )
 
-    async def _follow(self, response: "httpx.Response", opened: asyncio.Event) -> None:
+    async def _follow(self, response: httpx.Response, opened: asyncio.Event) -> None:
         try:
             while True:
                 await self._relay(response, opened)
@@ -154,7 +154,7 @@ class HttpLink:
         except Stop as error:
             self._refuse(error, fatal=True)
 
-    async def _relay(self, response: "httpx.Response", opened: asyncio.Event) -> None:
+    async def _relay(self, response: httpx.Response, opened: asyncio.Event) -> None:
         import httpx
 
         try:
@@ -165,12 +165,12 @@ class HttpLink:
                         opened.set()
                     self._blank &= all(message["type"] != "session_started" for message in batch)
                     self._inbox.put_nowait(batch)
-        except (httpx.HTTPError, ValueError):
+        except httpx.HTTPError, ValueError:
             return  # broken off, perhaps within a line
         finally:
             await response.aclose()
 
-    async def _reconnect(self) -> "httpx.Response":
+    async def _reconnect(self) -> httpx.Response:
         while True:
             await asyncio.sleep(RETRY_SECONDS)
             try:
@@ -178,9 +178,7 @@ class HttpLink:
             except Unreachable:
                 continue
 
-    async def _request(
-        self, method: str, path: str, stream: bool = False, **content: Any
-    ) -> "httpx.Response":
+    async def _request(self, method: str, path: str, stream: bool = False, **content: Any) -> httpx.Response:
         import httpx
 
         try:

@@ -26,7 +26,7 @@ from agent_tui_agents.settings.load import load_settings
 from agent_tui_agents.settings.schema import Settings
 from agent_tui_graphs.patterns import registry
 
-NO_AEGRA = "The cluster needs Python 3.12 or later, and Aegra. In the checkout, run: pip install '.[cluster]'"
+NO_AEGRA = "The cluster needs Aegra. In the checkout, run: pip install '.[cluster]'"
 
 
 def main(args: Namespace) -> NoReturn:

@@ -134,7 +134,7 @@ def _returned(code: str) -> str:
     """The expression that `total` returns, looked up if it is a variable."""
     try:
         module = ast.parse(code.strip())
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return ""
     assigned: dict[str, str] = {}
     for function in module.body:

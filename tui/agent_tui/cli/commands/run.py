@@ -58,7 +58,7 @@ class Run:
         finally:
             await self.link.close()
 
-    def _cancel(self, reading: "asyncio.Task[int]") -> None:
+    def _cancel(self, reading: asyncio.Task[int]) -> None:
         """The engine gets a moment to record the cancellation, unless the user insists."""
         patience = CANCEL_SECONDS if self.started and not self.cancelling else 0
         asyncio.get_running_loop().call_later(patience, reading.cancel)

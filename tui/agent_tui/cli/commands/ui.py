@@ -27,7 +27,7 @@ def main(args: Namespace) -> int:
     return run(link, first_send(args, " ".join(args.task).strip()))
 
 
-def _connect(args: Namespace) -> "Link":
+def _connect(args: Namespace) -> Link:
     launch = launch_of(args)
     if args.attach is not None:
         from agent_tui.server.client import attach

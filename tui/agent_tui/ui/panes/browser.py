@@ -37,7 +37,7 @@ def marked(mark: str, style: Style, text: str, text_style: Style = PLAIN) -> Par
 
 
 class Listing(Scroller, can_focus=False):
-    def __init__(self, browser: "Browser") -> None:
+    def __init__(self, browser: Browser) -> None:
         super().__init__()
         self.browser = browser
         self.cache: dict[tuple[int, int], list[Strip]] = {}

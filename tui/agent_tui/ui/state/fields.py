@@ -61,7 +61,7 @@ class FormField(NamedTuple):
     def _from_json(self, text: str) -> Any:
         try:
             value = json.loads(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             value = text
         return value if type(value) in _PYTHON.get(self.type, (type(value),)) else None
 

@@ -30,7 +30,7 @@ class Node:
     seconds: float = 0
     fan: int = 0  # how many visits began together, as after a `Send`
     paused: bool = False
-    inner: "Level | None" = None
+    inner: Level | None = None
 
     @property
     def status(self) -> NodeStatus:
@@ -60,7 +60,7 @@ class Level:
     copies: int = 1  # more when a fan-out runs this subgraph several times at once
 
     @classmethod
-    def of(cls, topology: Topology) -> "Level":
+    def of(cls, topology: Topology) -> Level:
         level = cls({name: Node() for name in topology["nodes"]})
         for edge in topology["edges"]:
             level.join(edge["source"], edge["target"], edge["conditional"])
