@@ -10,10 +10,7 @@ from agent_tui_agents.settings.schema import Settings
 from agent_tui_agents.settings.toml import read_toml
 from agent_tui_agents.settings.trust import PROJECT_FOLDER
 from agent_tui_graphs.patterns import teams
-from agent_tui_graphs.patterns.agent import graph as agent
-from agent_tui_graphs.patterns.network import graph as network
 from agent_tui_graphs.patterns.state import Builder
-from agent_tui_graphs.patterns.supervisor import graph as supervisor
 from agent_tui_graphs.patterns.teams.schema import Member, Team
 from agent_tui_graphs.protocol.queries import GraphInfo
 
@@ -64,6 +61,11 @@ def _team_files(settings: Settings) -> dict[str, Path]:
 
 
 def _build(name: str, settings: Settings, within: tuple[str, ...]) -> Builder | None:
+    # Only here: these need compiled libraries, and the catalogue is also read in a user's older interpreter.
+    from agent_tui_graphs.patterns.agent import graph as agent
+    from agent_tui_graphs.patterns.network import graph as network
+    from agent_tui_graphs.patterns.supervisor import graph as supervisor
+
     if name in PATTERNS:
         builder: Builder = import_module(f"{__package__}.{name}.graph").build()
         return builder

@@ -2,15 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from agent_tui_graphs.protocol.commands import Launch
 from agent_tui_graphs.runtime.sources.server.connection import Connection
 
-T = TypeVar("T")
 
-
-def ask_server(launch: Launch, question: Callable[[Connection], Awaitable[T]]) -> T:
+def ask_server[T](launch: Launch, question: Callable[[Connection], Awaitable[T]]) -> T:
     async def ask() -> T:
         connection = Connection(launch)
         try:

@@ -46,7 +46,7 @@ def table(rows: Sequence[Sequence[str]]) -> None:
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for *first, last in cells:
-        result("  ".join([*map(set_cell_size, first, widths), last]).rstrip())
+        result("  ".join([*map(set_cell_size, first, widths, strict=False), last]).rstrip())
 
 
 def size(count: float) -> str:

@@ -2,9 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 from agent_tui_agents.backends.disk import write_atomically
 

@@ -196,10 +196,10 @@ class CommandHandler:
                 raise UsageError(f"There is no command {unknown!r}.")
 
     async def _reply(self, query: Query) -> None:
-        from agent_tui_graphs.runtime.engine.queries import Queries
-
-        queries = Queries(self.runner, lambda: self.program, self._printed)
         try:
+            from agent_tui_graphs.runtime.engine.queries import Queries
+
+            queries = Queries(self.runner, lambda: self.program, self._printed)
             self.post({"type": "reply", "id": query["id"], "result": await answer(queries, query)})
         except Exception as error:
             self.post({"type": "reply", "id": query["id"], "error": refusal(error)["message"]})

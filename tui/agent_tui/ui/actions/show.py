@@ -38,7 +38,7 @@ async def context(screen: ActionScreen, _: str) -> None:
 
     total = row("in all", used)
     total.stylize(BOLD)
-    rows = [*map(row, parts, parts.values()), Text(), total]
+    rows = [*map(row, parts, parts.values(), strict=True), Text(), total]
     screen.app.push_screen(Reader(f"Context · a window of {window:,} tokens", rows))
 
 

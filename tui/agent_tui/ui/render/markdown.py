@@ -133,7 +133,7 @@ def _table(node: Node, width: int) -> list[Strip]:
         widths[widths.index(max(widths))] -= 1
     rows = []
     for cells in table:
-        for pieces in zip_longest(*map(wrap, cells, widths), fillvalue=BLANK):
+        for pieces in zip_longest(*map(wrap, cells, widths, strict=False), fillvalue=BLANK):
             padded = (cell.adjust_cell_length(n + 2, PLAIN) for cell, n in zip(pieces, widths, strict=False))
             rows.append(Strip.join(padded).crop(0, width))
         if cells is table[0]:

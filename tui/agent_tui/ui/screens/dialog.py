@@ -1,6 +1,6 @@
 """The frame that every dialog has."""
 
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -9,10 +9,8 @@ from textual.screen import ModalScreen
 
 from agent_tui.ui.text import one_line
 
-Result = TypeVar("Result")
 
-
-class Dialog(ModalScreen[Result | None]):
+class Dialog[Result](ModalScreen[Result | None]):
     """Escape closes it with None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
