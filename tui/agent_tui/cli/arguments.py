@@ -5,10 +5,10 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from importlib.metadata import version
 
-if TYPE_CHECKING:
-    from agent_tui_graphs.protocol.commands import Launch, Send
+lazy from agent_tui_graphs.protocol.commands import Launch, Send
 
 COMMANDS = {
     "run": "run one task without the UI",
@@ -179,8 +179,6 @@ def _task_options(parser: Parser) -> None:
 
 class _Version(argparse.Action):
     def __call__(self, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
         print("agent-tui", version("agent-tui"))
         sys.exit(0)
 

@@ -5,6 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
+
 from agent_tui.cli.terminal import BOLD, GREEN, YELLOW, attended, size, tell
 from agent_tui.ui.state.choices import latin
 from agent_tui.ui.text import one_line
@@ -120,9 +123,6 @@ async def _chats(server: Server, row: ModelRow) -> bool:
 @contextmanager
 def _progress_bar() -> Iterator[transfer.Progress]:
     """One bar, for the current step. Without a terminal, a line for each step."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
-
     text = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), text, BarColumn(), TextColumn("{task.fields[bytes]}"), TimeRemainingColumn()
     drawn = sys.stderr.isatty()

@@ -2,15 +2,14 @@
 
 import json
 from contextlib import suppress
-from typing import TYPE_CHECKING
+lazy from http.client import HTTPConnection, HTTPException
 
 from agent_tui.cli.terminal import DIM, attended, tell
 from agent_tui_agents.models.setup.local import LocalServer, find_program
 from agent_tui_agents.settings.hosts import DEFAULT_HOST, full_url
 from agent_tui_agents.settings.layers import Layers
-
-if TYPE_CHECKING:
-    from agent_tui_graphs.protocol.commands import Launch
+lazy from agent_tui.cli.first_run import FirstRun
+lazy from agent_tui_graphs.protocol.commands import Launch
 
 
 def prepare(launch: Launch, offer: bool = True) -> bool:
@@ -34,15 +33,11 @@ def prepare(launch: Launch, offer: bool = True) -> bool:
         running = True
     if not (offer and attended()) or (running and (given.get("model") or _has_models(server))):
         return False
-    from agent_tui.cli.first_run import FirstRun
-
     FirstRun(launch, yes=False).complete()
     return True
 
 
 def _has_models(server: LocalServer) -> bool:
-    from http.client import HTTPConnection, HTTPException
-
     connection = HTTPConnection(*server.address, timeout=10)
     with suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
         connection.request("GET", "/api/tags")

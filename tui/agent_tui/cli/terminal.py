@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 from enum import IntEnum
 
+lazy from rich.cells import cell_len, set_cell_size
+
 from agent_tui.ui.text import one_line, safe
 
 DIM, BOLD, RED, GREEN, YELLOW = "2", "1", "31", "32", "33"
@@ -41,8 +43,6 @@ def tell(text: str, style: str = "", end: str = "\n") -> None:
 
 def table(rows: Sequence[Sequence[str]]) -> None:
     """The last column is left ragged."""
-    from rich.cells import cell_len, set_cell_size
-
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for *first, last in cells:

@@ -5,16 +5,15 @@ import json
 from collections.abc import AsyncIterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import httpx
 
 from agent_tui.server.token import VARIABLE, given_token, stored_token, token_file
 from agent_tui_agents.errors import Stop, UsageError
 from agent_tui_agents.settings.hosts import full_url, is_local, public
 from agent_tui_graphs.protocol.commands import Command, Launch, Query
 from agent_tui_graphs.protocol.link import Message, Refused
-
-if TYPE_CHECKING:
-    import httpx
 
 PORT = 3001
 RETRY_SECONDS = 1
@@ -49,8 +48,6 @@ class HttpLink:
 
     @cached_property
     def _http(self) -> httpx.AsyncClient:
-        import httpx  # after the screen is up
-
         return httpx.AsyncClient(
             base_url=self._url,
             headers={"Authorization": f"Bearer {self._token}"},
@@ -155,8 +152,6 @@ class HttpLink:
             self._refuse(error, fatal=True)
 
     async def _relay(self, response: httpx.Response, opened: asyncio.Event) -> None:
-        import httpx
-
         try:
             async for line in response.aiter_lines():
                 if batch := json.loads(line):
@@ -179,8 +174,6 @@ class HttpLink:
                 continue
 
     async def _request(self, method: str, path: str, stream: bool = False, **content: Any) -> httpx.Response:
-        import httpx
-
         try:
             response = await self._http.send(self._http.build_request(method, path, **content), stream=stream)
             if response.is_success:

@@ -12,6 +12,7 @@ from agent_tui_graphs.protocol.child import ChildLink
 from agent_tui_graphs.protocol.commands import Launch
 from agent_tui_graphs.protocol.events import Topology
 from agent_tui_graphs.protocol.link import Ready
+lazy from agent_tui.cli.remote import ask_server
 
 
 def main(args: Namespace) -> int:
@@ -37,8 +38,6 @@ def main(args: Namespace) -> int:
 
 def _listing(launch: Launch) -> Any:
     if "server" in launch:
-        from agent_tui.cli.remote import ask_server
-
         return ask_server(launch, lambda server: server.graphs())
     launch["flags"]["graph"] = "agent"  # a listing loads none of the user's code
     return asyncio.run(_ask(launch, "graphs"))[1]

@@ -12,6 +12,7 @@ from agent_tui_agents.errors import UsageError
 from agent_tui_graphs.protocol.queries import SessionInfo
 from agent_tui_graphs.runtime.history.export import export
 from agent_tui_graphs.runtime.storage import sessions
+lazy from agent_tui.cli.remote import ask_server
 
 
 def main(args: Namespace) -> int:
@@ -41,8 +42,6 @@ def main(args: Namespace) -> int:
 
 
 def _list_threads(args: Namespace) -> int:
-    from agent_tui.cli.remote import ask_server
-
     if args.action != "list":
         raise UsageError(f"To {args.action} a server's thread, open it: agent-tui --server URL --resume ID")
     _list(ask_server(launch_of(args), lambda server: server.sessions(args.search)), args.json)

@@ -4,13 +4,15 @@ import gc
 import signal
 import sys
 from argparse import Namespace
-from typing import TYPE_CHECKING
+lazy import asyncio
 
 from agent_tui.cli.arguments import first_send, launch_of
 from agent_tui_agents.errors import UsageError
-
-if TYPE_CHECKING:
-    from agent_tui_graphs.protocol.link import Link
+lazy from agent_tui.cli.local_server import prepare
+lazy from agent_tui.server.client import attach
+lazy from agent_tui.ui.app import run
+lazy from agent_tui_graphs.protocol.child import ChildLink
+lazy from agent_tui_graphs.protocol.link import Link
 
 
 def main(args: Namespace) -> int:
@@ -22,29 +24,20 @@ def main(args: Namespace) -> int:
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
     link = _connect(args)
     gc.disable()  # until the first frame: starting up makes no garbage
-    from agent_tui.ui.app import run  # only now, so that the engine loads while the screen does
-
+    # The screen's code is imported only now, while the engine is loading its own.
     return run(link, first_send(args, " ".join(args.task).strip()))
 
 
 def _connect(args: Namespace) -> Link:
     launch = launch_of(args)
     if args.attach is not None:
-        from agent_tui.server.client import attach
-
         if args.workspace or args.python or args.trust or args.host:
             raise UsageError("-C, --host, --python and --trust belong to `agent-tui serve`, not to --attach.")
         if not first_send(args, " ".join(args.task)):
             launch.setdefault("resume", "")  # back to where the user left
         return attach(args.attach, launch)
-    from agent_tui_graphs.protocol.child import ChildLink
-
     link = ChildLink(launch)  # first of all, as its imports take longest
-    from agent_tui.cli.local_server import prepare
-
     if not prepare(launch):
         return link
-    import asyncio
-
     asyncio.run(link.close())  # it looked for a model before there was one
     return ChildLink(launch)

@@ -10,6 +10,8 @@ from agent_tui.ui.theme import WARNING
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.records import Changes
+lazy from agent_tui.ui.screens.picker import Item, pick
+lazy from agent_tui.ui.screens.reader import Reader
 
 MOST_NAMED = 20
 
@@ -45,8 +47,6 @@ async def _changes(screen: ActionScreen) -> Changes:
 
 @action("diff", "alt+d", "Show what this session changed")
 async def diff(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.screens.reader import Reader
-
     changes = await _changes(screen)
     title = f"Changes in {plural(len({*changes['paths'], *changes['kept']}), 'file')}"
     screen.app.push_screen(Reader(title, document(changes["diff"], "diff"), copy=changes["diff"]))
@@ -54,9 +54,6 @@ async def diff(screen: ActionScreen, _: str) -> None:
 
 @action("undo", "alt+z", "Take back this session's changes to files")
 async def undo(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.screens.picker import Item, pick
-    from agent_tui.ui.screens.reader import Reader
-
     keep: dict[str, list[str]] = {}
     changes = await _changes(screen)
     while True:

@@ -3,6 +3,9 @@
 from agent_tui.ui.actions.registry import ActionScreen, group
 from agent_tui_agents.errors import Stop
 from agent_tui_graphs.protocol.commands import Send
+lazy from agent_tui.ui.screens.ask import ask
+lazy from agent_tui.ui.screens.form import fill_in
+lazy from agent_tui.ui.state.fields import REPAIR, from_schema
 
 action = group("Run")
 
@@ -38,9 +41,6 @@ def reload(screen: ActionScreen, _: str) -> None:
 
 @action("repair", "alt+r", "Make a failing command pass", "TASK")
 async def repair(screen: ActionScreen, task: str) -> None:
-    from agent_tui.ui.screens.form import fill_in
-    from agent_tui.ui.state.fields import REPAIR
-
     if screen.activity.running:
         raise Stop("A run is going. Let it finish, or press Esc to stop it.")
     typed = screen.form_values.setdefault("repair", {})
@@ -56,9 +56,6 @@ async def repair(screen: ActionScreen, task: str) -> None:
 
 @action("input", "alt+i", "Fill in your graph's input and run it", "MESSAGE")
 async def graph_input(screen: ActionScreen, message: str) -> None:
-    from agent_tui.ui.screens.form import fill_in
-    from agent_tui.ui.state.fields import from_schema
-
     ready = screen.engine.ready
     if not ready or not (fields := from_schema(ready.get("input_schema", {}))):
         raise Stop("This graph takes only a message. Type it and press Enter.")
@@ -72,8 +69,6 @@ async def graph_input(screen: ActionScreen, message: str) -> None:
 
 @action("save", "alt+w", "Save the last draft or answer to a file", "PATH")
 async def save(screen: ActionScreen, path: str) -> None:
-    from agent_tui.ui.screens.ask import ask
-
     if path := path or await ask(screen.app, "Save to which file?") or "":
         screen.engine.send({"type": "save", "path": path.strip().removeprefix("@").strip("\"'")})
 

@@ -3,6 +3,7 @@
 from agent_tui.ui.actions.registry import ActionScreen, group
 from agent_tui.ui.remembered import save_theme
 from agent_tui_agents.errors import Stop
+lazy from agent_tui.ui.screens.picker import Item, pick
 
 action = group("Settings")
 
@@ -15,8 +16,6 @@ MODES = {
 
 
 async def choose_model(screen: ActionScreen) -> str | None:
-    from agent_tui.ui.screens.picker import Item, pick
-
     models = await screen.engine.query("models")
     if not models:
         raise Stop("The server has no models. Get one with: agent-tui models pull NAME")
@@ -39,8 +38,6 @@ def _configure(screen: ActionScreen, setting: str, value: str | None) -> None:
 
 @action("graph", "ctrl+g", "Choose the graph", "NAME")
 async def graph(screen: ActionScreen, name: str) -> None:
-    from agent_tui.ui.screens.picker import Item, pick
-
     if name:
         return _configure(screen, "graph", name)
     items = [
@@ -58,8 +55,6 @@ async def model(screen: ActionScreen, name: str) -> None:
 
 @action("approve", "alt+a", "Choose what needs your approval", "MODE")
 async def approve(screen: ActionScreen, mode: str) -> None:
-    from agent_tui.ui.screens.picker import Item, pick
-
     items = [Item(name, name, meaning) for name, meaning in MODES.items()]
     current = screen.engine.ready["approve"] if screen.engine.ready else ""
     _configure(screen, "approve", mode.lower() or await pick(screen.app, "Approvals", items, current))
@@ -67,8 +62,6 @@ async def approve(screen: ActionScreen, mode: str) -> None:
 
 @action("rules", "alt+u", "List and revoke “always” rules")
 async def rules(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.screens.picker import Item, pick
-
     while found := await screen.engine.query("rules"):
         items = [Item(rule["id"], rule["description"]) for rule in found]
         chosen = await pick(screen.app, "Always allowed", items, verb="revoke")

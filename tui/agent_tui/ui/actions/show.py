@@ -10,20 +10,19 @@ from agent_tui.ui.render.document import document
 from agent_tui.ui.render.lines import Part
 from agent_tui.ui.text import one_line
 from agent_tui.ui.theme import BOLD, MUTED
+lazy from agent_tui.ui.screens.ask import edit
+lazy from agent_tui.ui.screens.picker import Item, Picker
+lazy from agent_tui.ui.screens.reader import Reader
 
 action = group("Inspect")
 
 
 def _read(screen: ActionScreen, title: str, text: str, language: str = "text") -> None:
-    from agent_tui.ui.screens.reader import Reader
-
     screen.app.push_screen(Reader(title, document(text, language), copy=text))
 
 
 @action("context", "alt+x", "Show what fills the model's window")
 async def context(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.screens.reader import Reader
-
     parts = {one_line(part["name"], 28): part["tokens"] for part in await screen.engine.query("context")}
     used = sum(parts.values())
     window = (
@@ -44,9 +43,6 @@ async def context(screen: ActionScreen, _: str) -> None:
 
 @action("memory", "alt+m", "Show and edit what the agents remember")
 async def memory(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.screens.ask import edit
-    from agent_tui.ui.screens.picker import Item, Picker
-
     files = {file["scope"]: file for file in await screen.engine.query("memory")}
 
     async def preview(scope: str) -> list[Part]:

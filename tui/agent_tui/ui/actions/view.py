@@ -2,14 +2,16 @@
 
 from agent_tui.ui.actions.registry import ACTIONS, ActionScreen, group
 from agent_tui.ui.keys import key_name
+lazy from agent_tui.ui.actions.help import help_page
+lazy from agent_tui.ui.screens.ask import edit
+lazy from agent_tui.ui.screens.picker import Item, pick
+lazy from agent_tui.ui.screens.reader import Reader
 
 action = group("Screen")
 
 
 @action("commands", "ctrl+p", "Search every command")
 async def commands(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.screens.picker import Item, pick
-
     items = [Item(name, f"/{name}", entry.title, key_name(entry.key)) for name, entry in ACTIONS.items()]
     items += [Item(f"pane {name}", f"/pane {name}", f"Go to the {name} pane") for name in screen.body.panes]
     if chosen := await pick(screen.app, "Commands", [item for item in items if item.value != "commands"]):
@@ -28,8 +30,6 @@ def previous_pane(screen: ActionScreen, _: str) -> None:
 
 @action("pane", "f3", "Go to a pane by name", "NAME")
 async def pane(screen: ActionScreen, name: str) -> None:
-    from agent_tui.ui.screens.picker import Item, pick
-
     body = screen.body
     items = [Item("conversation", "Conversation")]
     items += [Item(key, pane.TITLE, pane.status) for key, pane in body.panes.items()]
@@ -54,8 +54,6 @@ def pin(screen: ActionScreen, _: str) -> None:
 
 @action("editor", "ctrl+o", "Write the message in $EDITOR")
 async def editor(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.screens.ask import edit
-
     text = await edit(screen.app, "Message", screen.body.prompt.text)
     if text is not None:
         screen.body.prompt.fill(text.rstrip())
@@ -73,9 +71,6 @@ def interrupt(screen: ActionScreen, _: str) -> None:
 
 @action("help", "f1", "Show every key")
 def show_help(screen: ActionScreen, _: str) -> None:
-    from agent_tui.ui.actions.help import help_page
-    from agent_tui.ui.screens.reader import Reader
-
     screen.app.push_screen(Reader("Keys and commands", help_page(screen.body)))
 
 

@@ -23,6 +23,7 @@ from agent_tui.ui.theme import BOLD, CHOSEN, PLAIN, WARNING
 from agent_tui.ui.widgets.lines import Lines
 from agent_tui.ui.widgets.viewer import Viewer
 from agent_tui_agents.events import ApprovalRequested, Decision
+lazy from agent_tui.ui.screens.ask import ask, edit
 
 Answerer = Callable[[str, Decision, str | None], None]
 
@@ -193,8 +194,6 @@ class ApprovalBox(Widget, can_focus=True):
                 self.answer(self.request["id"], choice.decision, choice.text)
 
     async def _write(self, request: ApprovalRequested, choice: Choice) -> None:
-        from agent_tui.ui.screens.ask import ask, edit
-
         if choice.decision == "edit":
             start = self._edited.get(request["id"], request.get("editable", request["preview"]))
             text = await edit(self.app, request.get("message", "Edit"), start, _suffix(request))

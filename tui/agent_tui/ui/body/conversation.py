@@ -14,6 +14,7 @@ from agent_tui.ui.render.welcome import welcome
 from agent_tui.ui.state.transcript import Block, Transcript
 from agent_tui.ui.theme import ACCENT
 from agent_tui.ui.widgets.scroller import Scroller
+lazy from agent_tui.ui.screens.reader import Reader
 
 PAINTERS_KEPT = 300
 _MARGIN, _CURSOR = line(" "), line("▎", style=ACCENT)
@@ -103,8 +104,6 @@ class Conversation(Scroller):
             self.app.copy_to_clipboard(block.text or block.subject or block.title)
 
     def action_read(self) -> None:
-        from agent_tui.ui.screens.reader import Reader
-
         if block := self.selected:
             title = f"{block.title} {block.subject}".strip() or block.role or "Message"
             language = "markdown" if block.kind == "speech" else block.language

@@ -14,6 +14,7 @@ from agent_tui.ui.pane import Pane
 from agent_tui.ui.state.arrangement import Arrangement, Box, Slot
 from agent_tui.ui.text import one_line
 from agent_tui.ui.widgets.lines import Lines
+lazy from agent_tui.ui.panes import PANES
 
 BORDER = 2
 SHORTEST_VIEW = 4  # rows that the conversation keeps, whatever is below it
@@ -37,8 +38,6 @@ class ScreenBody(Widget):
         yield from (self.prompt.menu, self.prompt, self.status)
 
     async def load_panes(self) -> None:
-        from agent_tui.ui.panes import PANES
-
         panes = [pane(self.engine) for pane in PANES]
         for pane in panes:
             pane.display = False

@@ -18,6 +18,7 @@ from agent_tui.ui.text import safe
 from agent_tui.ui.theme import ACCENT, BOLD, FAINT, MUTED, ON_SELECTED, PLAIN
 from agent_tui.ui.widgets.scroller import Scroller
 from agent_tui.ui.widgets.viewer import Viewer
+lazy from agent_tui.ui.screens.reader import Reader
 
 Parts = list[Part | Text]
 SIDE_BY_SIDE = 110  # columns from which the detail stands beside the list
@@ -174,8 +175,6 @@ class Browser(Pane):
         self.draw()
 
     def action_read(self) -> None:
-        from agent_tui.ui.screens.reader import Reader
-
         if self.count():
             self.app.push_screen(Reader(self.TITLE, self.detail(self.cursor)))
 

@@ -15,6 +15,7 @@ from agent_tui.ui.theme import ACCENT, BOLD, MUTED
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import Stop
 from agent_tui_graphs.protocol.events import Event
+lazy from agent_tui.ui.panes.inspector import Inspector
 
 
 class StatePane(Browser):
@@ -88,8 +89,6 @@ class StatePane(Browser):
 
     def action_read(self) -> None:
         """Events hold only the start of each value. The inspector has all of it."""
-        from agent_tui.ui.panes.inspector import Inspector
-
         if not self.cursor:
             super().action_read()
             return

@@ -15,6 +15,7 @@ from agent_tui.ui.text import one_line, safe
 from agent_tui.ui.theme import ACCENT, BOLD, ERROR, MUTED, PLAIN, SUCCESS
 from agent_tui_agents.english import plural
 from agent_tui_graphs.protocol.events import Event
+lazy from agent_tui.ui.render.diff import tally
 
 _FILLER = re.compile(r"(?<!\s)\s{12,}(?=\[)|([=_!-])\1{11,}")
 
@@ -51,8 +52,6 @@ class TestsPane(Browser):
         return f"attempt {self.state.attempt}", f"{plural(self.state.candidates, 'candidate')} tried"
 
     def row(self, index: int, width: int) -> Strip:
-        from agent_tui.ui.render.diff import tally
-
         trial = self.state.items[index]
         applied = trial.change is not None and trial.change["final"]
         if trial.result is None:

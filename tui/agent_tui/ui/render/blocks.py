@@ -1,7 +1,6 @@
 """How each kind of conversation block looks."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.strip import Strip
@@ -24,9 +23,7 @@ from agent_tui.ui.theme import (
     role_style,
 )
 from agent_tui_agents.english import plural
-
-if TYPE_CHECKING:
-    from agent_tui.ui.render.markdown import Markdown
+lazy from agent_tui.ui.render.markdown import Markdown
 
 FOLDED_LINES = 8  # of a long message or a small diff
 LIVE_LINES = 5
@@ -111,8 +108,6 @@ class BlockPainter:
         return [shade(row, self.width, ON_SURFACE) for row in rows]
 
     def _speech(self) -> list[Strip]:
-        from agent_tui.ui.render.markdown import Markdown
-
         self._markdown = self._markdown or Markdown(self.width)
         rows = self._markdown.render(self.block.text, growing=self.block.mood == "busy")
         return [*rows, line(f"! {self.block.result}", style=WARNING)] if self.block.result else rows

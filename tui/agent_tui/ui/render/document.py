@@ -7,19 +7,17 @@ from textual.strip import Strip
 
 from agent_tui.ui.render.lines import Part, wrap
 from agent_tui.ui.text import safe
+lazy from agent_tui.ui.render import code, diff
+lazy from agent_tui.ui.render.markdown import Markdown
 
 
 def document(text: str, language: str = "text") -> list[Part]:
     """`language` is `text`, `diff`, `markdown` or any that Pygments knows."""
     if language == "markdown":
-        from agent_tui.ui.render.markdown import Markdown
-
         return [lambda width: Markdown(width).render(text)]
     text = safe(text).removesuffix("\n")
     if language == "text":
         return [partial(_plain, row) for row in text.split("\n")]
-    from agent_tui.ui.render import code, diff
-
     if language == "diff":
         return diff.parts(text)
     if len(text) > code.LEXED_AT_MOST:
@@ -32,6 +30,4 @@ def _plain(row: str, width: int) -> list[Strip]:
 
 
 def _highlighted(row: str, language: str, width: int) -> list[Strip]:
-    from agent_tui.ui.render.code import highlight
-
-    return wrap(highlight(row, language), width)
+    return wrap(code.highlight(row, language), width)

@@ -19,6 +19,7 @@ from agent_tui.ui.text import duration
 from agent_tui_agents.english import plural
 from agent_tui_graphs.protocol.events import Event
 from agent_tui_graphs.protocol.link import Ready
+lazy from agent_tui.ui.panes.inspector import Inspector
 
 
 class GraphPane(Pane):
@@ -160,8 +161,6 @@ class GraphPane(Pane):
         self.draw()
 
     def action_inspect(self) -> None:
-        from agent_tui.ui.panes.inspector import Inspector
-
         node = self.level.nodes.get(self.selected)
         if node and node.visits:
             self.app.push_screen(Inspector(self.engine, (*self.path, self.selected), node.visits))
