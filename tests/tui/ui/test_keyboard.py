@@ -1,8 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
-from textual import events
+from textual import _xterm_parser, events
+from textual.drivers.linux_driver import LinuxDriver
 
-from agent_tui.ui.keyboard import InputParser
+from agent_tui.ui.keyboard import LONGEST_SEQUENCE, InputParser
 
 
 def committed(text):
@@ -33,3 +34,8 @@ def test_a_paste_with_escape_codes_presses_no_key(pieces, chunk):
 def test_other_sequences_are_left_alone():
     key, resize = parse("\x1b[13;2u\x1b[48;24;80:1;480;800t")
     assert key.key == "shift+enter" and isinstance(resize, events.Resize)
+
+
+def test_textual_still_has_the_private_parts_that_keyboard_py_replaces():
+    assert "XTermParser" in LinuxDriver.run_input_thread.__code__.co_names
+    assert _xterm_parser._MAX_SEQUENCE_SEARCH_THRESHOLD == LONGEST_SEQUENCE
