@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Literal
 
@@ -107,11 +107,11 @@ class Surveyor:
     def _is_readable(self, path: str) -> bool:
         return os.access(self._top + path, os.R_OK) or os.path.islink(self._top + path)
 
-    def _read(self, folder: str, is_secret: SecretRule) -> Inventory:
+    def _read(self, folder: str, rule: SecretRule) -> Inventory:
         """The folder's own entries or, if it is left out whole, itself."""
         try:
             status = os.stat(self._top + folder)
-            stamp = (status.st_ino, status.st_ctime_ns, is_secret)
+            stamp = (status.st_ino, status.st_ctime_ns, rule)
             if (known := self._known.get(folder)) and known[0] == stamp:
                 return known[1]
             settled = time.time_ns() - status.st_ctime_ns > SETTLE_NS
@@ -123,6 +123,7 @@ class Surveyor:
         if folder and "CACHEDIR.TAG" in entries:
             return Inventory(left_out={folder: "cache"})
         part = Inventory()
+        is_secret = partial(rule, exists={entry.path for entry in entries.values()}.__contains__)
         for name, entry in entries.items():
             if entry.path not in self._private:
                 with suppress(OSError):
@@ -150,7 +151,7 @@ def statuses_of(root: str, paths: list[str]) -> dict[str, os.stat_result]:
     return statuses
 
 
-def sort_entry(entry: os.DirEntry[str], path: str, into: Inventory, is_secret: SecretRule) -> None:
+def sort_entry(entry: os.DirEntry[str], path: str, into: Inventory, is_secret: Callable[[str], bool]) -> None:
     """Sockets and pipes hold nothing, and a link holds only a name."""
     is_folder, is_file = entry.is_dir(follow_symlinks=False), entry.is_file(follow_symlinks=False)
     if not (entry.name.isprintable() or is_utf8(entry.name)):

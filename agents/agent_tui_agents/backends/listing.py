@@ -50,7 +50,6 @@ class Tree:
     folders: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)  # those of `files` and `skipped` that are symbolic
-    private_keys: list[str] = field(default_factory=list)  # known by the `.pub` beside them
 
 
 class Listing:
@@ -79,7 +78,6 @@ class Listing:
                 whole.files += part.files
                 whole.skipped += part.skipped
                 whole.links += part.links
-                whole.private_keys += part.private_keys
                 queue.extend((child, ignores) for child in part.folders)
         return whole
 
@@ -111,8 +109,6 @@ class Listing:
             is_folder = entry.is_dir(follow_symlinks=False)
             if entry.is_symlink():
                 part.links.append(prefix + name)
-            if not is_folder and f"{name}.pub" in entries:
-                part.private_keys.append(prefix + name)
             if (
                 name in GENERATED
                 or entry.path in self._private

@@ -8,7 +8,13 @@ from pathlib import Path
 
 from agent_tui_agents.backends.inventory import ENVIRONMENTS, Inventory
 from agent_tui_agents.backends.listing import ENVIRONMENT_MARKS
-from agent_tui_agents.backends.secrecy import SYSTEM_STORES, credential_stores, has_secret_name
+from agent_tui_agents.backends.secrecy import (
+    PUBLIC_HALF,
+    SYSTEM_STORES,
+    SecretRule,
+    credential_stores,
+    has_secret_name,
+)
 from agent_tui_agents.backends.workspace import Workspace
 
 MOST_MOUNTS = 300  # bubblewrap's start-up time grows with their square
@@ -35,8 +41,10 @@ def fewest_mounts(paths: Collection[str], folder: str = "") -> list[str]:
 
 
 def untouchable(inventory: Inventory) -> set[str]:
-    """What undo could not bring back, and the folders that make their files secret until they are renamed."""
-    return {*inventory.irreplaceable, *(path for path in inventory.folders if has_secret_name(f"{path}/"))}
+    """What undo could not bring back, and what a secret is known by: its folder, or its public half."""
+    folders = (path for path in inventory.folders if has_secret_name(f"{path}/"))
+    public_halves = {path + PUBLIC_HALF for path in inventory.having("secret")}.intersection(inventory.files)
+    return {*inventory.irreplaceable, *folders, *public_halves}
 
 
 def secret_files(workspace: Workspace, inventory: Inventory) -> list[Path]:
@@ -97,4 +105,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _secrets_among(entries: list[os.DirEntry[str]]) -> Iterator[Path]:
-    return (Path(entry.path) for entry in entries if has_secret_name(entry.name) and os.path.isfile(entry))
+    is_secret, is_listed = SecretRule(), {entry.path for entry in entries}.__contains__
+    return (
+        Path(entry.path) for entry in entries if is_secret(entry.path, is_listed) and os.path.isfile(entry)
+    )

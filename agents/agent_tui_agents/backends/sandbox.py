@@ -92,7 +92,8 @@ def confine(
     hidden = sorted(secret | {Path(os.path.realpath(path)) for path in sockets()})
     if not instead:
         mounts += pinning(secret, root)
-        mounts += [read_only(root / path) for path in fewest_mounts(protect)]
+        places = (root / path for path in fewest_mounts(protect))
+        mounts += [read_only(place) for place in places if not place.is_symlink()]  # no mount can cover one
     for name in PROTECTED:
         if (real := Path(os.path.realpath(source / name))).is_relative_to(source):
             mounts.append(("--ro-bind-try", real, root / real.relative_to(source)))

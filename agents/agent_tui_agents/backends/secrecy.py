@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -31,6 +31,7 @@ STORE_VARIABLES = ("GNUPGHOME", "KUBECONFIG", "AWS_SHARED_CREDENTIALS_FILE", "GH
 _IN_STORE = re.compile(f"/(?:{'|'.join(re.escape(store.lower()) for store in STORES)})/")
 _SECRET_FILE = re.compile(
     r"""\.env(?:[._-].*)? | \.envrc | \.dev\.vars | \.htpasswd | \.?credentials | kubeconfig
+      | \.agent-tui\.toml | \.mcp\.json
       | \.\w+[_-]history | \.z?history | \.histfile
       | id_(?:rsa|dsa|ecdsa|ed25519)[^.]* | [^.]*_(?:rsa|ecdsa|ed25519) | (?:deploy|private)[_-]key
       | \.?(?:credentials|secrets?|client_secret|service[-_]account)(?:[._-].*)?\.(?:json|ya?ml|toml|ini|txt)
@@ -38,6 +39,7 @@ _SECRET_FILE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
+PUBLIC_HALF = ".pub"
 
 SECRET_NAME = re.compile(
     r"SECRET|PASSW(OR)?D|PASS(PHRASE|CODE)|CREDENTIAL|CONN(ECTION)?_?STR|AUTHORIZATION"
@@ -65,12 +67,14 @@ def has_secret_name(path: str) -> bool:
 
 @dataclass(frozen=True)
 class SecretRule:
-    """Judges absolute paths without touching the disk. `places` are secret whatever their names."""
+    """Judges absolute paths, and follows no link. `places` are secret whatever their names."""
 
-    places: tuple[str, ...]  # each ends with a slash
+    places: tuple[str, ...] = ()  # each ends with a slash
 
-    def __call__(self, path: str) -> bool:
-        return has_secret_name(path) or f"{path}/".startswith(self.places)
+    def __call__(self, path: str, exists: Callable[[str], bool] = os.path.lexists) -> bool:
+        """A caller that has listed the folder passes `exists`, to save a look at the disk for each file."""
+        is_private_key = exists(path + PUBLIC_HALF) and not os.path.isdir(path)
+        return is_private_key or has_secret_name(path) or f"{path}/".startswith(self.places)
 
 
 def credential_stores() -> list[Path]:

@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path, PurePath
 
 from agent_tui_agents.backends.listing import Listing, Tree, is_utf8
-from agent_tui_agents.backends.secrecy import SecretRule, credential_stores, has_secret_name
+from agent_tui_agents.backends.secrecy import PUBLIC_HALF, SecretRule, credential_stores, has_secret_name
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.settings.folders import cache_dir, config_dir, data_dir
 
@@ -32,6 +32,7 @@ class Workspace:
         self.private = list(dict.fromkeys(ours))
         self.cache = cache_dir() / "projects" / folder_key(self.root)
         self._listing = Listing(self.root, self.private)
+        self._linked_secrets: set[str] = set()
 
     def resolve(self, path: str | PurePath, write: bool = False) -> Path:
         """The real location, with symlinks followed."""
@@ -70,11 +71,10 @@ class Workspace:
         return is_secret(os.path.normpath(named)) or is_secret(os.path.realpath(named))
 
     def secret_rule(self, tree: Tree) -> SecretRule:
-        """Adds what a link with a secret's name leads to, and the private half of a key pair."""
+        """Adds what a link with a secret's name leads to, even after a command has removed the link."""
         links = (os.path.join(self.root, link) for link in tree.links)
-        targets = [os.path.realpath(link) for link in links if has_secret_name(link)]
-        targets += (os.path.join(self.root, key) for key in tree.private_keys)
-        targets += map(str, credential_stores())
+        self._linked_secrets |= {os.path.realpath(link) for link in links if has_secret_name(link)}
+        targets = [*sorted(self._linked_secrets), *credential_stores()]
         return SecretRule(tuple(f"{target}/" for target in targets))
 
     def readable_files(self) -> list[str]:
@@ -82,7 +82,9 @@ class Workspace:
         tree, top = self.tree(), os.path.join(self.root, "")
         is_secret = self.secret_rule(tree)
         leading = {link for link in tree.links if is_secret(os.path.realpath(top + link))}
-        return [path for path in tree.files if path not in leading and not is_secret(top + path)]
+        public = {top + path for path in (*tree.files, *tree.skipped) if path.endswith(PUBLIC_HALF)}
+        is_listed = public.__contains__
+        return [path for path in tree.files if path not in leading and not is_secret(top + path, is_listed)]
 
     def complete(self, text: str, limit: int = 20) -> list[str]:
         """Files for a partly typed name: by the start of the name, then any part, then letters in order."""

@@ -31,6 +31,13 @@ def test_a_key_of_any_name_is_known_by_its_public_half(workspace):
     assert Workspace(workspace).readable_files() == ["flyer.pub", "server.pub"]
 
 
+def test_a_key_is_known_where_git_ignores_its_folder_or_its_public_half(workspace):
+    write_files(workspace, dict.fromkeys(["keys/a", "keys/a.pub", "b", "b.pub", "flyer/c", "flyer.pub"], ""))
+    write_files(workspace, {".gitignore": "keys\n*.pub\n"})
+    assert Workspace(workspace).readable_files() == [".gitignore", "flyer/c"]
+    assert Workspace(workspace).is_secret("keys/a") and not Workspace(workspace).is_secret("flyer")
+
+
 def test_a_store_is_secret_from_whichever_folder_it_is_reached(private_home, monkeypatch):
     names = [".config/gh/hosts.yml", ".config/a", "dots/ssh/work", "dots/xdg/gh/hosts.yml", "dots/b"]
     write_files(private_home, dict.fromkeys(names, ""))

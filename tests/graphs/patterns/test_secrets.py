@@ -57,12 +57,38 @@ async def test_a_mention_of_a_link_to_a_secret(ollama, workspace, graph, action)
 @pytest.mark.skipif(not bubblewrap(), reason="needs bubblewrap")
 async def test_tests_on_a_copy_read_the_secret_but_do_not_copy_or_print_it(ollama, workspace):
     write_files(workspace, {".gitignore": "conf", "conf/.env": f"PW={SECRET}", "tls.key": SECRET})
-    write_files(workspace, {"cart.py": "RATE = 1\n"})
+    write_files(workspace, {"cart.py": "RATE = 1\n", "conf/server": SECRET, "conf/server.pub": ""})
     play(ollama, block("RATE = 2"))
     test = "cat conf/.env tls.key && grep -q 2 cart.py"
     async with open_engine(workspace, graph="repair", approve="all") as engine:
         failed = await engine.ask("Set RATE to 2", test=test, files=["cart.py"], until="tests_failed")
         assert "PW=[secret][secret]" in failed["output"] and holders(SECRET) == []
+
+
+@pytest.mark.parametrize("sandbox", [True, False])
+async def test_a_key_pair_in_an_ignored_folder_is_neither_copied_nor_shown(ollama, workspace, sandbox):
+    write_files(workspace, {".gitignore": "keys", "keys/server": SECRET, "keys/server.pub": "public half"})
+    calls = [call("grep", pattern="hunter", path=path) for path in ("keys", "keys/server")]
+    await use(ollama, workspace, *calls, call("execute", command="cat keys/*"), commands={"sandbox": sandbox})
+    assert SECRET not in json.dumps(ollama.requests) and holders(SECRET) == []
+    assert "mirror.db" in holders("public half")
+
+
+@pytest.mark.skipif(not bubblewrap(), reason="needs bubblewrap")
+async def test_a_command_cannot_remove_what_marks_a_secret_and_so_have_it_copied(ollama, workspace):
+    write_files(workspace, {"server": SECRET, "server.pub": "public half", "live": SECRET})
+    (workspace / ".env").symlink_to("live")
+    await use(
+        ollama, workspace, call("execute", command="rm server.pub .env"), call("grep", pattern="hunter")
+    )
+    assert holders(SECRET) == []
+
+
+async def test_a_token_in_the_projects_settings_is_not_found(ollama, workspace):
+    settings = f'[mcp.tracker]\nheaders = {{ Authorization = "Bearer {SECRET}" }}\n'
+    write_files(workspace, {".agent-tui.toml": settings})
+    await use(ollama, workspace, call("grep", pattern="bearer"), call("execute", command="grep -r Bearer ."))
+    assert SECRET not in json.dumps(ollama.requests)
 
 
 async def test_what_the_first_release_cached_is_purged(ollama, workspace):

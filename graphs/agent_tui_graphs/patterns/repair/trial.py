@@ -35,7 +35,7 @@ class Trial:
         self._secrets: list[str] = []  # never copied, but lent
         self._stamps: dict[str, tuple[str, str]] = {}  # of each file and its copy, when it was copied
         self._used: set[str] | None = None  # the ignored paths that were copied
-        self._is_secret = SecretRule(())
+        self._is_secret = SecretRule()
         self._clock = 0
 
     async def run(
