@@ -231,7 +231,7 @@ class History:
             return []
         reversals: dict[str, Reversal] = {}
         cancelled: dict[str, int] = {}  # an undo and all that it undid add up to nothing
-        query = """SELECT id, path, coalesce(notes.undoes, changes.undoes), coalesce(origin, 'tool'),
+        query = """SELECT id, path, coalesce(notes.undoes, changes.undoes), origin,
             old_mode, old, new_mode, new FROM changes LEFT JOIN notes ON change = id
             WHERE id > ? AND id <= ? ORDER BY id DESC"""
         with self._database() as database:
@@ -246,13 +246,18 @@ class History:
                     place, known = self.workspace.root / path, before if after == ABSENT else after
                     now = read_like(place, known, inventory.MAX_FILE_BYTES) if is_direct(place) else ABSENT
                     reversals[path] = Reversal(path, now, now)
-                reversals[path].take_back(change, before, after, origin)
+                reversals[path].take_back(change, before, after, origin or unnoted_origin(before, after))
         ordered = [reversals[path] for path in sorted(reversals)]
         for item in ordered:
             if item.path in keep and item.is_pending:
                 item.leave(CHOSEN)
         limit_to_reversible(ordered)
         return ordered
+
+
+def unnoted_origin(before: Version, after: Version) -> Origin:
+    """Release 0.1.0 saw no ignored file go, so a new binary file may be the archive of some."""
+    return "elsewhere" if before == ABSENT and b"\0" in (after.data or b"") else "tool"
 
 
 def add_change(database: sqlite3.Connection, change: Change, origin: Origin) -> int:

@@ -11,6 +11,7 @@ from typing import Literal
 
 from agent_tui_agents.backends.diffs import take_back, unified_diff
 from agent_tui_agents.backends.disk import write_atomically
+from agent_tui_agents.backends.encoding import encoding_of
 from agent_tui_agents.backends.inventory import CACHES
 from agent_tui_agents.backends.secrecy import has_secret_name
 from agent_tui_agents.backends.versions import ABSENT, Version, is_direct
@@ -223,11 +224,11 @@ def describe(path: str, before: Version, after: Version, room: int) -> str:
     happened = "was removed" if after == ABSENT else "was created" if before == ABSENT else "changed"
     if before.data is None or after.data is None:
         return f"{path} {happened}, and {NO_COPY}\n"
-    if b"\0" in before.data or b"\0" in after.data:
-        return f"Binary file {path} {happened}\n"
     if before.data == after.data and before.mode and after.mode:
         return f"{path} changed from {stat.filemode(before.mode)} to {stat.filemode(after.mode)}\n"
     if max(len(before.data), len(after.data)) > room:
         return f"{path} {happened}\n"
-    old = before.data.decode(errors="replace") if before.has_content else None
-    return unified_diff(path, old, after.data.decode(errors="replace") if after.has_content else None)
+    if not (was := encoding_of(before.data)) or not (now := encoding_of(after.data)):
+        return f"Binary file {path} {happened}\n"
+    old = before.data.decode(was, "replace") if before.has_content else None
+    return unified_diff(path, old, after.data.decode(now, "replace") if after.has_content else None)

@@ -259,10 +259,11 @@ async def test_a_folder_that_stops_being_left_out_does_not_look_new(history, wor
 
 
 def test_changes_recorded_by_the_first_release_are_undone(history, workspace, tmp_path):
-    write_files(workspace, {"d/a": "new", "big": "x"})
+    write_files(workspace, {"d/a": "new", "big": "x", "data.tgz": b"\0 of an ignored folder"})
     file = (workspace / "d/a").stat().st_mode
     rows = [("d", 0, b"", 0o40000, b""), ("d/a", 0, b"", file, b"new"), ("gone", 0o40000, b"", 0, b"")]
     rows += [("gone/b", file, b"old", 0, b""), ("big", 0o100000, None, 0o100000, None)]
+    rows += [("data.tgz", 0, b"", file, (workspace / "data.tgz").read_bytes())]
     (tmp_path / "history").mkdir()
     with sqlite3.connect(tmp_path / "history/changes.db") as database:
         database.execute(
@@ -270,8 +271,16 @@ def test_changes_recorded_by_the_first_release_are_undone(history, workspace, tm
         )
         database.executemany("INSERT INTO changes VALUES (NULL, ?, 0, ?, ?, ?, ?)", rows)
     database.close()
-    assert history.undo()["kept"] == ["big"]
-    assert read_tree(workspace) == {"big": b"x", "gone": None, "gone/b": b"old"}
+    assert history.undo()["kept"] == ["big", "data.tgz"]
+    left = {"big": b"x", "data.tgz": b"\0 of an ignored folder", "gone": None, "gone/b": b"old"}
+    assert read_tree(workspace) == left
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-16"])
+async def test_a_change_is_shown_in_its_files_encoding(history, workspace, encoding):
+    write_files(workspace, {"a": "1\n회의는 세 시에 시작합니다.\n".encode(encoding)})
+    await change(history, {"a": "1\n회의는 네 시에 시작합니다.\n".encode(encoding)})
+    assert "-회의는 세 시에 시작합니다.\n+회의는 네 시에" in history.changes()["diff"]
 
 
 PATHS = st.sampled_from(["a", "b", "a/b", "a/b/c", "ignored", "ignored/a"])
