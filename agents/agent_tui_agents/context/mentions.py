@@ -13,8 +13,9 @@ from agent_tui_agents.backends.definitions import is_code
 from agent_tui_agents.backends.text import NEVER_TEXT
 from agent_tui_agents.backends.workspace import Workspace, fold
 from agent_tui_agents.context import syntax
-from agent_tui_agents.errors import ToolError
+from agent_tui_agents.errors import ToolError, UsageError
 
+MOST_NAMED = 1000
 OTHER_ENDINGS = (".md", ".rst", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".log", ".env", ".sql", ".rb")
 ENDINGS = {*OTHER_ENDINGS, *NEVER_TEXT, ".ipynb", *mimetypes.types_map}
 _NAME_GOES_ON = re.compile(r"[A-Za-z0-9_(]|[./-][A-Za-z0-9]")
@@ -33,12 +34,20 @@ def mentions(text: str, workspace: Workspace) -> Mentions:
     pieces = set(syntax.paths("\n".join(whole)))
     unspaced = (name for name in syntax.paths(text) if name not in pieces)
     names = [name.removeprefix("./") for name in (*whole, *unspaced)]
+    wanted = list(filter(_is_file_name, dict.fromkeys(names)))
+    _require_few(len(wanted))
     unlisted = [name for name in names if os.path.isfile(workspace.root / name) and ".." not in name]
     ignored = _ignored_files(tree.skipped, fold(text), workspace)
     existing = named_files(text, list(dict.fromkeys([*tree.files, *ignored, *unlisted])))
-    wanted = list(filter(_is_file_name, dict.fromkeys(names)))
     known = _path_ends([*existing, *tree.files], {_last_word(name) for name in wanted}) if wanted else set()
     return Mentions(existing, [name for name in wanted if fold(name) not in known])
+
+
+def _require_few(names: int) -> None:
+    if names > MOST_NAMED:
+        raise UsageError(
+            f"The message names over {MOST_NAMED:,} files. Name their folder, or a file that lists them."
+        )
 
 
 def _last_word(path: str) -> str:
@@ -68,6 +77,7 @@ def named_files(text: str, files: Sequence[str]) -> list[str]:
     """Files named by the end of their path, in the order named. A name that several share names none."""
     folded = fold(text)
     found: dict[int, dict[str, tuple[int, bool]]] = {}  # by where the name ends: each file's closeness
+    spelled: set[str] = set()
     for path in files:
         if fold(path.rpartition("/")[2]) not in folded:
             continue
@@ -78,9 +88,12 @@ def named_files(text: str, files: Sequence[str]) -> list[str]:
             if "." in name or "/" in name or (name in text and not name.islower()):
                 for end in _ends(fold(name), folded):
                     found.setdefault(end, {}).setdefault(path, (len(name), first == 0))
+                    spelled.add(name)
+        _require_few(len(spelled))
     named = []
     for _, closeness in sorted(found.items()):
-        closest = [path for path in closeness if closeness[path] == max(closeness.values())]
+        best = max(closeness.values())
+        closest = [path for path in closeness if closeness[path] == best]
         named += closest if len(closest) == 1 else []
     return list(dict.fromkeys(named))
 

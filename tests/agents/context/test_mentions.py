@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_tui_agents.backends.workspace import Workspace
-from agent_tui_agents.context.mentions import likely_files, mentions, named_files
+from agent_tui_agents.context.mentions import MOST_NAMED, likely_files, mentions, named_files
 from agent_tui_agents.context.outline import Outline
 from agent_tui_agents.context.wording import closest_lines
+from agent_tui_agents.errors import UsageError
 from support.files import write_files
 
 FILES = ["src/cart.py", "cart.pyi", "my notes.md", "docs/글.md", "a/util.py", "b/util.py"]
@@ -57,3 +58,12 @@ def test_a_file_is_found_beside_a_huge_word(workspace, filler):
     assert mentions(text, outline.workspace) == (["cart.py"], [])
     assert outline.ranked(text, ["cart.py"], [])[0][0]["title"] == "total"
     assert closest_lines(text, ["other", f"total {filler}"]) == [1]
+
+
+def test_a_message_that_names_too_many_files_is_refused_whether_or_not_they_exist(workspace):
+    names = [f"part{number}.py" for number in range(MOST_NAMED + 1)]
+    assert mentions(" ".join(names[1:]), Workspace(workspace)).missing == names[1:]
+    with pytest.raises(UsageError, match="over 1,000 files"):
+        mentions(" ".join(names), Workspace(workspace))
+    with pytest.raises(UsageError, match="over 1,000 files"):
+        named_files(" ".join(names), names)
