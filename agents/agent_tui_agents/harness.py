@@ -68,6 +68,8 @@ class Harness:
     session: Session
     cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)
     loaded_tools: dict[str, Any] = field(default_factory=dict)  # filled by `tools.registry.tools_of`
+    servers_down: set[str] = field(default_factory=set)  # MCP servers that have not yet answered
+    retry_servers: bool = False  # set by each new message
     _headers: dict[bool, str] = field(default_factory=dict)
 
     @cached_property

@@ -15,6 +15,7 @@ from agent_tui_agents.settings.hosts import is_local
 from agent_tui_agents.settings.schema import McpServer
 
 START_SECONDS = 30
+RETRY_SECONDS = 5  # a server that stays down holds up each message for this long at most
 MAX_PAGES = 20
 MAX_REPLY_BYTES = 20_000_000
 
@@ -30,10 +31,10 @@ class Connection:
         self._checking = asyncio.Lock()
         self._status = 0  # of the last HTTP reply, which the library's errors leave out
 
-    async def list_tools(self) -> list[types.Tool]:
+    async def list_tools(self, is_retry: bool) -> list[types.Tool]:
         offered, cursor = [], None
         try:
-            async with asyncio.timeout(START_SECONDS):
+            async with asyncio.timeout(RETRY_SECONDS if is_retry else START_SECONDS):
                 client = await self._connect()
                 for _ in range(MAX_PAGES):
                     page = await client.list_tools(cursor=cursor)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Literal
 
@@ -12,7 +13,6 @@ from agent_tui_agents.backends.mcp_connection import Connection
 from agent_tui_agents.english import plural
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import Harness, notify
-from agent_tui_agents.settings.schema import McpServer
 from agent_tui_agents.tools import json_schema
 from agent_tui_agents.tools.base import Action, Args, Caller, Param, Result, Tool
 
@@ -75,16 +75,21 @@ def tell(level: Literal["info", "warning"], message: str) -> None:
         notify(level, message)
 
 
-async def connect(name: str, server: McpServer, harness: Harness) -> list[Tool]:
+async def connect(name: str, harness: Harness) -> list[Tool] | None:
     again = f"The MCP server {name} was connected again. Whatever it held in memory may be gone."
-    connection = Connection(server, harness.workspace.root, lambda: tell("info", again))
+    connection = Connection(harness.settings.mcp[name], harness.workspace.root, lambda: tell("info", again))
     harness.cleanup.push_async_callback(connection.close)
+    is_retry = name in harness.servers_down
     try:
-        offered = await connection.list_tools()
+        offered = await connection.list_tools(is_retry)
     except ToolError as error:
         await connection.close()
-        tell("warning", f"The MCP server {name} is left out: {error}. Check [mcp.{name}].")
-        return []
+        if not is_retry:
+            advice = f"Check [mcp.{name}]. It is tried again at each message."
+            tell("warning", f"The MCP server {name} is left out: {error}. {advice}")
+        return None
+    if is_retry:
+        tell("info", f"The MCP server {name} is now connected.")
     wrapped = []
     for tool in offered:
         try:
@@ -97,6 +102,8 @@ async def connect(name: str, server: McpServer, harness: Harness) -> list[Tool]:
     return wrapped
 
 
-async def tools(harness: Harness) -> list[Tool]:
-    found = await asyncio.gather(*(connect(*item, harness) for item in harness.settings.mcp.items()))
-    return [tool for group in found for tool in group]
+async def tools(harness: Harness, names: Collection[str]) -> list[Tool]:
+    """Notes in the harness which of those servers are down."""
+    found = await asyncio.gather(*(connect(name, harness) for name in names))
+    harness.servers_down = {name for name, group in zip(names, found, strict=True) if group is None}
+    return [tool for group in found for tool in group or ()]

@@ -6,11 +6,22 @@ from agent_tui_agents.tools.base import Tool
 
 
 async def tools_of(harness: Harness) -> dict[str, Tool]:
-    harness.loaded_tools = harness.loaded_tools or await _load(harness)
+    is_retry = harness.retry_servers and harness.servers_down
+    harness.retry_servers = False
+    if not harness.loaded_tools:
+        found = await _load(harness)
+    elif is_retry:
+        from agent_tui_agents.tools import mcp_servers
+
+        found = await mcp_servers.tools(harness, sorted(harness.servers_down))
+    else:
+        return harness.loaded_tools
+    for tool in found:
+        harness.loaded_tools.setdefault(tool.name, tool)  # a server's tool never replaces one of ours
     return harness.loaded_tools
 
 
-async def _load(harness: Harness) -> dict[str, Tool]:
+async def _load(harness: Harness) -> list[Tool]:
     """`editing.CHANGE_FILES` is left out, because it is not for models."""
     settings = harness.settings
     found = [
@@ -30,8 +41,5 @@ async def _load(harness: Harness) -> dict[str, Tool]:
     if settings.mcp:
         from agent_tui_agents.tools import mcp_servers
 
-        found += await mcp_servers.tools(harness)
-    tools: dict[str, Tool] = {}
-    for tool in found:
-        tools.setdefault(tool.name, tool)  # a server's tool never replaces one of ours
-    return tools
+        found += await mcp_servers.tools(harness, settings.mcp)
+    return found

@@ -17,6 +17,7 @@ LONG_TABLE = 4000  # characters, past which a model is shown only the first rows
 async def opening(text: str, harness: Harness) -> Update:
     """Agents read a named file themselves, through the gate, so `@file` only has to become its path."""
     root = harness.workspace.root
+    harness.retry_servers = True
 
     def as_path(mention: re.Match[str]) -> str:
         path = mention[1].strip('"').rstrip(".,;:!?)")

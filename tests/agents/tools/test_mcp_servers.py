@@ -15,6 +15,8 @@ from agent_tui_agents.gate.arguments import signature
 from agent_tui_agents.settings.schema import McpServer
 from agent_tui_agents.tools import mcp_servers
 from agent_tui_agents.tools.registry import tools_of
+from support.engine import open_engine
+from support.replies import call, large, native
 
 SERVER = '''
 import os
@@ -73,6 +75,18 @@ async def test_a_broken_server_is_left_out_with_a_warning(agent, monkeypatch, co
     agent.settings.mcp["shop"] = McpServer(command=command)
     assert "read_file" in await tools_of(agent.harness)
     assert len(warnings) == 1 and "shop is left out" in warnings[0]
+
+
+async def test_a_server_that_was_down_at_the_start_joins_at_a_later_message(ollama, workspace):
+    large(ollama).script("No.", "Still no.", native(call("shop_add", a=1, b=2)), "It is 3.")
+    servers = {"shop": {"command": [sys.executable, "shop.py"]}}
+    async with open_engine(workspace, graph="agent", approve="all", mcp=servers) as engine:
+        await engine.ask("Add 1 and 2")
+        await engine.ask("And now?")
+        (workspace / "shop.py").write_text(SERVER)
+        await engine.ask("Try again")
+    assert engine.of("tool_finished")[0]["output"] == "3"
+    assert [notice["level"] for notice in engine.of("notice")] == ["warning", "info"]
 
 
 @asynccontextmanager
