@@ -29,10 +29,11 @@ def paragraph(text):
     return f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>"
 
 
-def docx(*blocks, footer=""):
+def docx(*blocks, footer="", numbering=""):
     """Each block is the XML of a paragraph or table."""
     document = Document()
     document.element.body[:0] = parse_xml(f'<w:body xmlns:w="{WORD}">{"".join(blocks)}</w:body>')
+    document.part.numbering_part.element.extend(parse_xml(f'<w:x xmlns:w="{WORD}">{numbering}</w:x>'))
     document.sections[0].footer.paragraphs[0].text = footer
     document.save(data := io.BytesIO())
     return data.getvalue()

@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import Any
 
 from agent_tui_agents.backends.encoding import plain_line_ends
+from agent_tui_agents.backends.word_numbers import WORD, Numbering
 from agent_tui_agents.errors import ToolError
 
 MOST_PAGES = 2000
@@ -15,10 +16,10 @@ MOST_UNPACKED_BYTES = 100_000_000  # a Word file is a zip, so a small one can ho
 MOST_CACHED = 50_000_000  # characters
 _texts: dict[bytes, str] = {}  # by content, since each step of a job reads its files afresh
 _PDFIUM = threading.Lock()  # it is not safe for threads
-_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _WORD_PARTS = ("/footnotes", "/endnotes", "/header", "/footer")
 # A text box is stored twice, the second time as a fallback for old programs.
 _SHOWN_RUNS = ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name()='Fallback'])]"
+_DELETED = "w:pPr/w:rPr/w:del | w:pPr/w:rPr/w:moveFrom"
 
 
 def is_document(path: str) -> bool:
@@ -61,31 +62,38 @@ def _word_text(name: str, data: bytes) -> str:
     from zipfile import ZipFile
 
     import docx
-    from docx.oxml.parser import parse_xml
 
     try:
         if sum(part.file_size for part in ZipFile(io.BytesIO(data)).infolist()) > MOST_UNPACKED_BYTES:
             raise ToolError(f"{name} unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB. Split it.")
         document = docx.Document(io.BytesIO(data))
-        links = [link for link in document.part.rels.values() if link.reltype.endswith(_WORD_PARTS)]
-        parts = [document.element, *(parse_xml(link.target_part.blob) for link in links)]
+        numbering = Numbering(_parts(document, ("/styles", "/numbering")))
+        blocks = list(_blocks([document.element, *_parts(document, _WORD_PARTS)], numbering))
     except ToolError:
         raise
     except Exception as error:  # a damaged file fails wherever the zip, XML or Word layer meets the damage
         raise ToolError(f"{name} is damaged or has a password. Save a plain copy from Word.") from error
-    return "\n\n".join(block for block in _blocks(parts) if block.strip()) + "\n"
+    return "\n\n".join(block for block in blocks if block.strip()) + "\n"
 
 
-def _blocks(elements: Iterable[Any]) -> Iterator[str]:
+def _parts(document: Any, kinds: tuple[str, ...]) -> list[Any]:
+    from docx.oxml.parser import parse_xml
+
+    links = (link for link in document.part.rels.values() if link.reltype.endswith(kinds))
+    return [parse_xml(link.target_part.blob) for link in links]
+
+
+def _blocks(elements: Iterable[Any], numbering: Numbering) -> Iterator[str]:
     """Paragraphs, and tables with a line for each row. The library's own lists leave out insertions."""
     for element in elements:
-        if element.tag == f"{_WORD}p":
-            yield "".join(run.text for run in element.xpath(_SHOWN_RUNS))
-        elif element.tag == f"{_WORD}tr":
+        if element.tag == f"{WORD}p":
+            label = "" if element.xpath(_DELETED) else numbering.label(element)
+            yield label + "".join(run.text for run in element.xpath(_SHOWN_RUNS))
+        elif element.tag == f"{WORD}tr":
             yield " | ".join(
-                " ".join(_blocks(cell)) for cell in element.iterchildren(f"{_WORD}tc", f"{_WORD}sdt")
+                " ".join(_blocks(cell, numbering)) for cell in element.iterchildren(f"{WORD}tc", f"{WORD}sdt")
             )
-        elif element.tag == f"{_WORD}tbl":
-            yield "\n".join(_blocks(element))
+        elif element.tag == f"{WORD}tbl":
+            yield "\n".join(_blocks(element, numbering))
         else:
-            yield from _blocks(element)
+            yield from _blocks(element, numbering)

@@ -17,7 +17,7 @@ from agent_tui_agents.context.wording import closest_lines
 from agent_tui_agents.errors import ToolError
 
 MAX_BYTES = 1_000_000
-READING = 2  # goes up when the same bytes come to give another text, so that each file is read again
+READING = 3  # goes up when the same bytes come to give another text, so that each file is read again
 PASSAGE_LINES = 20
 SHORTLIST = 10  # passages looked at for each one returned
 ROWS_PER_FILE = 2**20  # a passage's row is its file's ID times this, plus its first line

@@ -14,7 +14,6 @@ from agent_tui_agents.errors import ToolError
 MAX_BYTES = 2_000_000
 MAX_REDIRECTS = 5
 SECONDS = 30
-NOT_ASCII = bytes(range(128, 256))
 NAT64 = ip_network("64:ff9b::/96")
 UNSEEN = {"script", "style", "noscript", "template", "svg", "nav", "footer"}
 BLOCKS = re.compile("p|div|br|li|tr|h[1-6]|pre|title|section|article|blockquote|dt|dd")
@@ -108,8 +107,7 @@ async def read(response: httpx.Response) -> str:
         data += chunk
         if len(data) > MAX_BYTES:
             break
-    whole_characters = bytes(data).rstrip(NOT_ASCII) if len(data) > MAX_BYTES else bytes(data)
-    encoding = response.encoding if response.charset_encoding else encoding_of(whole_characters)
+    encoding = response.encoding if response.charset_encoding else encoding_of(bytes(data))
     text = data[:MAX_BYTES].decode(encoding or "utf-8", "replace")
     if "html" in kind:
         text = await asyncio.to_thread(Readable().of, text)

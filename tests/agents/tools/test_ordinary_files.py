@@ -15,6 +15,8 @@ SAVED = [
     ("utf-16", *KOREAN),
     ("cp932", "会議は三時に始まります。\r\n予算はそのままです。\r\n", "予算", "予定"),
     ("cp1252", "It’s £5 in all.\r\nThe café is shut.\r\n", "café", "crêperie"),
+    ("cp1250", "Schůzka začíná ve tři hodiny.\r\nRozpočet se nemění.\r\n", "Rozpočet", "Pořad"),
+    ("cp1254", "Toplantı saat üçte başlıyor.\r\nBütçe değişmedi.\r\n", "Bütçe", "Sıra"),
 ]
 DOCUMENTS = {
     "a.pdf": pdf("First page", "The budget is 500"),
@@ -34,6 +36,13 @@ async def test_text_is_read_found_and_edited_in_its_own_encoding(
     assert line in await agent.text("search", query=word)
     await agent.use("edit_file", path="notes.txt", old=word, new=other)
     assert read_tree(workspace) == {"notes.txt": text.replace(word, other).encode(encoding)}
+
+
+async def test_a_stray_byte_does_not_garble_a_file_in_utf_8(agent, workspace):
+    write_files(workspace, {"log.txt": b"caf\xe9\n" + KOREAN[0].encode()})
+    assert await agent.text("grep", pattern="예산") == "log.txt:3: 예산은 그대로입니다."
+    await agent.use("edit_file", path="log.txt", old="예산", new="일정")
+    assert read_tree(workspace) == {"log.txt": b"caf\xe9\n" + KOREAN[0].replace("예산", "일정").encode()}
 
 
 async def test_a_long_file_in_utf_16_is_not_taken_for_binary(agent, workspace):
@@ -64,6 +73,28 @@ async def test_a_word_file_shows_its_tables_by_row_and_its_tracked_changes_as_ac
         {"a.docx": docx(f"<w:p>{changed}</w:p>", f"<w:tbl><w:tr>{cells}</w:tr></w:tbl>", footer="Draft")},
     )
     assert (await agent.text("read_file", path="a.docx")).endswith(":\nJune\n\nTea | 5\n\nDraft")
+
+
+async def test_a_word_file_shows_the_numbers_that_word_would(agent, workspace):
+    def level(depth, style, text):
+        settings = f'<w:start w:val="1"/><w:numFmt w:val="{style}"/><w:lvlText w:val="{text}"/>'
+        return f'<w:lvl w:ilvl="{depth}">{settings}</w:lvl>'
+
+    def item(depth, key=50, more=""):
+        place = f'<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{key}"/></w:numPr>'
+        return f"<w:p><w:pPr>{place}{more}</w:pPr></w:p>"
+
+    levels = level(0, "decimal", "%1.") + level(1, "lowerLetter", "%1(%2)") + level(2, "upperRoman", "%3")
+    restart = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="7"/></w:lvlOverride>'
+    numbering = f"""<w:abstractNum w:abstractNumId="50">{levels}</w:abstractNum>
+        <w:num w:numId="50"><w:abstractNumId w:val="50"/></w:num>
+        <w:num w:numId="51"><w:abstractNumId w:val="50"/>{restart}</w:num>"""
+    deleted = item(0, more="<w:rPr><w:del/></w:rPr>")
+    styled = '<w:p><w:pPr><w:pStyle w:val="ListNumber"/></w:pPr><w:r><w:t>Tea</w:t></w:r></w:p>'
+    blocks = [*map(item, [0, 1, 1, 2, 2, 0, 1]), item(0, 51), deleted, item(0, 51), styled]
+    write_files(workspace, {"a.docx": docx(*blocks, numbering=numbering)})
+    shown = (await agent.text("read_file", path="a.docx")).partition(":\n")[2]
+    assert shown.split() == ["1.", "1(a)", "1(b)", "I", "II", "2.", "2(a)", "7.", "8.", "1.", "Tea"]
 
 
 @pytest.mark.parametrize(
