@@ -212,6 +212,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             names = ["maximise"]
         elif activity.paused:
             names = ["continue", "step", "stop"]
+        elif activity.running and "server" in (self.engine.ready or {}):
+            names = ["stop", "commands"]  # a server cannot pause a run
         elif activity.running:
             names = ["stop", "pause", "commands"]
         else:

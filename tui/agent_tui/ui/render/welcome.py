@@ -15,6 +15,7 @@ _TIPS = (
     ("tab", "move between the panes"),
     ("f1", "see every key"),
 )
+_SERVER_TIPS = (("/", "run a command, such as /graph"), *_TIPS[2:])  # it fixes its own files and model
 _PROMISES = {
     "none": "The agents can read this folder, and change nothing.",
     "ask": "The agents read this folder, and ask before they edit or run anything.",
@@ -35,8 +36,6 @@ def welcome(ready: Ready | None, width: int) -> list[Strip]:
     else:
         promise = Text(_PROMISES.get(ready["approve"], "") if ready else "", MUTED)
     rows = [BLANK, *wrap(Text("Type a task and press Enter.", BOLD), width), BLANK]
-    for key, meaning in _TIPS:
-        if key == "@" and ready and "server" in ready:
-            continue
+    for key, meaning in _SERVER_TIPS if ready and "server" in ready else _TIPS:
         rows += hang(line(f"{key:>4}  ", style=ACCENT + BOLD), Text(meaning, MUTED), width)
     return [*rows, BLANK, *wrap(promise, width)]

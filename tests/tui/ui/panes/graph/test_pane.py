@@ -1,7 +1,7 @@
 from contextlib import asynccontextmanager
 
 from agent_tui_agents.errors import Stop
-from support.panes import TEAM, finished, ladder, ran, run_ended, started
+from support.panes import TEAM, finished, ladder, ran, run_ended, started, topology
 from support.ui import OPENED, READY, RecordingLink, running
 
 CALL = {
@@ -30,6 +30,15 @@ async def test_it_follows_the_run_into_a_subgraph_and_out_again():
         await ui.see("✓ coder")
         assert "● supervisor" in ui.text
         assert "1× 1.5s" in ui.text
+
+
+async def test_a_served_pattern_is_shown_without_the_node_around_it():
+    async with graph_pane(topology("START>team team>END", team=TEAM)) as ui:
+        assert "researcher" in ui.text
+        await ui.emit(started("team"), started("team/coder"), started("team/coder/model"))
+        await ui.see("Graph · team › coder")
+        await ui.emit(finished("team/coder/model"), finished("team/coder"), finished("team"), run_ended())
+        await ui.see("✓ coder")
 
 
 async def test_once_the_user_moves_it_stays_until_told_to_follow():

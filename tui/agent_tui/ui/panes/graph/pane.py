@@ -96,7 +96,12 @@ class GraphPane(Pane):
         if active and (deeper or not self.level.running):
             self.path, self.selected = active[:-1], active[-1]
         elif not active:
-            self.path = ()
+            self.path = self._wrapper()
+
+    def _wrapper(self) -> Path:
+        """A served pattern is one node with the graph's own name. What is inside it is the graph to show."""
+        names = tuple(name for name in self.state.root.nodes if name not in (START, END))
+        return self.state.known(names) if self._ready and names == (self._ready["graph"],) else ()
 
     def _lay_out(self, level: Level) -> Diagram:
         labels = {name: label_width(name, node) for name, node in level.nodes.items()}
@@ -108,7 +113,8 @@ class GraphPane(Pane):
 
     def _whereabouts(self) -> str:
         graph = self._ready["graph"].rpartition("/")[2] if self._ready else ""
-        trail = [display_name(name) for name in (graph, *self.path)] if self.path else []
+        inside = self.path[len(self._wrapper()) :]
+        trail = [display_name(name) for name in (graph, *inside)] if inside else []
         if len(trail) > 3:
             trail[:-2] = ["…"]
         facts = [" › ".join(trail), f"step {self.state.step}" if self.state.step else ""]
