@@ -48,7 +48,7 @@ class Part(TypedDict):
     """One job in the user's message."""
 
     id: int
-    kind: str  # see context/order_guide.py
+    kind: str  # see order_guide.py
     action: str  # what the model called it
     text: str  # the user's own words or, for one job of several, its sense
     english: str  # its sense, which is what searches English code

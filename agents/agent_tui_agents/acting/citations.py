@@ -60,7 +60,10 @@ def _check(written: str, lines: list[_Line], request: str) -> str:
         return written
     stated = re.sub(r"\blines? \d+(-\d+)?|^\d+[.)]", "", claim, flags=re.IGNORECASE)
     figures = numbers(stated) - numbers(request)
-    source = _support(stated, figures, lines)
+    only_echoed = (
+        not figures and numbers(stated) and not any(numbers(stated) & line.figures for line in lines)
+    )
+    source = "" if only_echoed else _support(stated, figures, lines)
     if not source and not figures and claim == written:
         return claim
     body = claim.rstrip(".!。！")

@@ -3,23 +3,26 @@
 import asyncio
 import re
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
 
+from agent_tui_agents.acting.joining import joined
 from agent_tui_agents.acting.readings import CODE_KINDS, TEXT_KINDS, is_prose, possible_kind
+from agent_tui_agents.acting.second_reading import reconsidered
 from agent_tui_agents.context import piped, syntax
 from agent_tui_agents.context.mentions import Mentions, mentions
-from agent_tui_agents.context.order_guide import COPYABLE, KIND_OF, KINDS
 from agent_tui_agents.context.outline import Outline
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.context.wording import terms
 from agent_tui_agents.errors import Stop
 from agent_tui_agents.harness import current
-from agent_tui_agents.models.chat import decide
+from agent_tui_agents.models.chat import decide, decide_with_tokens
+from agent_tui_agents.models.odds import certainty
 from agent_tui_agents.models.schemas import Schema, one_of, record, several, words
+from agent_tui_agents.order_guide import COPYABLE, KIND_OF, LABEL
 from agent_tui_agents.state import Message, Part, entry
 
 MOST_PARTS = 8
-ORDER = "Put that message into English and label it. If it asks for two different things, label each."
 LONG_SENSE = 70  # characters
 SHORTEST_JOB = 12  # characters
 SPELL_OUT = " If the message refers to an earlier one, word it so that it stands by itself."
@@ -50,7 +53,9 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         jobs = await _split(role, schema, jobs[0])
     if not jobs:
         raise Stop("The model could not follow the message. Reword it, or choose another model with --model.")
-    jobs = _joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message, named)
+    if len(jobs) == 1:
+        jobs = [await reconsidered(role, message, jobs[0])]
+    jobs = joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message, named)
     language = await _language(role, state, message, " ".join(job["in_english"] for job in jobs))
     parts: list[Part] = []
     for job in jobs:
@@ -101,8 +106,17 @@ def _schema(replied: bool, message: str, named: Mentions, outline: Outline) -> S
 async def _jobs(
     role: str, state: Mapping[str, Any], schema: Schema, note: str, follows_up: bool
 ) -> list[Any]:
-    request = ORDER + (SPELL_OUT if follows_up else "")
-    return list(await decide(role, stack(state, note, request), schema, limit=LONGEST_ORDER))
+    request = LABEL + (SPELL_OUT if follows_up else "")
+    jobs, tokens = await decide_with_tokens(role, stack(state, note, request), schema, LONGEST_ORDER)
+    return [_closed(job) or job | {"certainty": certainty(job["action"], tokens)} for job in jobs]
+
+
+def _closed(job: dict[str, Any]) -> dict[str, Any] | None:
+    """A model that ends the sense with the wrong quote writes its action inside it, and then rambles."""
+    found = re.match(r"""(.+?),\s*['"]action['"]\s*:\s*['"](\w+)""", job["in_english"])
+    if not found or found[2] not in KIND_OF:
+        return None
+    return {"in_english": found[1], "action": found[2], "certainty": 1.0}
 
 
 async def _split(role: str, schema: Schema, job: dict[str, Any]) -> list[dict[str, Any]]:
@@ -133,39 +147,6 @@ def _own(message: str, jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return own
 
 
-def _holds(job: dict[str, Any], following: dict[str, Any], named: Mentions) -> bool:
-    """Whether two jobs are one: a new test is run anyway, and a text is drawn from its sources and saved."""
-    first, second = job["kind"], following["kind"]
-    if first == "write" and second in TEXT_KINDS:
-        return second == "save" or (len(named.missing) == 1 and (second == "write" or not named.existing))
-    if second == "write":
-        return bool(job["action"] == "summarize")
-    held = {"run_tests": ("add_test", "fix_tests"), "save": TEXT_KINDS, "math": ("math",), "chat": KINDS}
-    return first in held.get(second, ())
-
-
-def _joined(jobs: list[dict[str, Any]], message: str, named: Mentions) -> list[dict[str, Any]]:
-    kept: list[dict[str, Any]] = []
-    for job in jobs:
-        if kept and _holds(kept[-1], job, named):
-            main = (
-                kept[-1] | job
-                if kept[-1]["kind"] == "question" and job["kind"] == "write"
-                else job | kept[-1]
-            )
-            kept[-1] = main | {"in_english": f"{kept[-1]['in_english']}. {job['in_english']}"}
-        elif job not in kept:
-            kept.append(job)
-    if len(kept) > 1 and len({job["kind"] for job in kept}) == 1:
-        with_figures = [job for job in kept if syntax.numbers(job["in_english"])]
-        covered = syntax.numbers(message) <= syntax.numbers(" ".join(job["in_english"] for job in kept))
-        if syntax.backticked(message) or not covered:  # the split lost something, so the message stays whole
-            return [kept[0] | {"in_english": ". ".join(job["in_english"] for job in kept)}]
-        if len(with_figures) > 1 and with_figures == kept[1:]:  # the first only sums up the others
-            return with_figures
-    return kept
-
-
 def _share(named: Mentions, job: dict[str, Any], jobs: list[dict[str, Any]]) -> Mentions:
     """The files that one job of several names, with any that no job names, as a translation may lose one."""
 
@@ -177,10 +158,21 @@ def _share(named: Mentions, job: dict[str, Any], jobs: list[dict[str, Any]]) -> 
             return job is creator
         if any(is_in(path, other) for other in jobs):
             return is_in(path, job)
-        return is_prose(path) == (job["kind"] in TEXT_KINDS) or job["kind"] == "question"
+        if translators := [other for other in jobs if _names_one_like(path, other, named)]:
+            return job is translators[0]
+        if job["kind"] == "question":
+            return not any(is_in(other, job) for other in named.existing)
+        return is_prose(path) == (job["kind"] in TEXT_KINDS)
 
     missing = [] if job["kind"] == "question" and job is not jobs[-1] else named.missing
     return Mentions(list(filter(is_mine, named.existing)), list(filter(is_mine, missing)))
+
+
+def _names_one_like(path: str, job: dict[str, Any], named: Mentions) -> bool:
+    """Whether the job names a file of that type which the message does not: the name was translated."""
+    known = {PurePath(other).name for other in (*named.existing, *named.missing)}
+    names = (PurePath(other) for other in syntax.paths(job["in_english"]))
+    return any(name.suffix == PurePath(path).suffix and name.name not in known for name in names)
 
 
 async def _language(role: str, state: Mapping[str, Any], message: str, english: str) -> str:
@@ -188,7 +180,8 @@ async def _language(role: str, state: Mapping[str, Any], message: str, english: 
     if known := [LANGUAGES[script] for script in sorted(syntax.scripts(spoken)) if script in LANGUAGES]:
         return known[0]
     said, sense = (set(re.findall(r"\b[a-z]+\b", text.lower())) for text in (spoken, english))
-    if spoken.isascii() and (len(said) < 2 or len(said & sense) >= len(said) / 4):  # it needed no translating
+    untranslated = len(said) < 2 or len(said & sense) >= min(len(said), len(sense)) / 2
+    if spoken.isascii() and untranslated:
         return "English"
     question = "What language is that message in? Reply in JSON."
     return str(

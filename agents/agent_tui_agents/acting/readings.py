@@ -3,7 +3,7 @@
 from agent_tui_agents.backends.documents import is_document
 from agent_tui_agents.backends.tables import is_table
 from agent_tui_agents.context import syntax
-from agent_tui_agents.context.outline import TEST_FILE, Outline
+from agent_tui_agents.context.outline import FILE_NAMED, TEST_FILE, Outline
 from agent_tui_agents.state import Part
 
 PROSE = (".md", ".markdown", ".txt", ".rst", ".adoc")
@@ -53,6 +53,8 @@ def possible_kind(part: Part, outline: Outline) -> str:
         return "command" if part["missing"] and files else "edit"
     if kind in ("chat", "math") and files:
         return "question"
+    if kind == "math" and _asks_the_project(part, outline):
+        return "question"
     return kind
 
 
@@ -66,6 +68,17 @@ def _only_asks(part: Part) -> bool:
     text = part["text"].rstrip()
     gives = syntax.numbers(text) or syntax.quoted(text) or part["missing"] or "creates" in part
     return text.endswith(("?", "？")) and not gives and not part["action"].startswith(("fix", "add_"))
+
+
+def _asks_the_project(part: Part, outline: Outline) -> bool:
+    """A sum brings its own figures. Without them, or beside a name or a table, they are to be looked up."""
+    request = f"{part['text']}\n{part['english']}"
+    if not syntax.numbers(request) or any(map(outline.defining, syntax.code_names(part["text"]))):
+        return True
+    files = outline.files_about(request)
+    if len(syntax.numbers(request)) > 1:
+        files = list(filter(is_table, files))
+    return any(score >= FILE_NAMED for _, score in outline.ranked(request, files, [])[:1])
 
 
 def _names_code(part: Part, outline: Outline) -> bool:

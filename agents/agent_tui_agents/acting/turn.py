@@ -60,7 +60,7 @@ class Turn:
         steps = self.state.get("steps", [])
         steering = {step["id"] for step in visible(steps)}
         transcript = [item for item in self.state["transcript"] if item["id"] not in steering]
-        return stack({"transcript": transcript}, opening, *turns(steps, native), *closing)
+        return stack({"transcript": transcript}, opening, *turns(steps, native), *closing, native=native)
 
 
 Choice = list[ToolCall] | Reply

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agent_tui_agents.backends.scratch import PREFIX
-from agent_tui_agents.context.prompt import stack, turns, visible
+from agent_tui_agents.context.prompt import continued, stack, turns, visible
 from agent_tui_agents.errors import Overflow
 from agent_tui_agents.harness import current, notify
 from agent_tui_agents.models.chat import write
@@ -72,7 +72,7 @@ async def _summary(role: str, prompt: Sequence[Message]) -> str:
     """Asked on top of the prompt that the server has cached, so there is little to read."""
     model = await current().models.get(role)
     try:
-        reply = await write(role, stack({}, *prompt[1:], SUMMARISE), limit=model.window // 20, think=False)
+        reply = await write(role, continued(prompt, SUMMARISE), limit=model.window // 20, think=False)
     except Overflow:
         return ""
     return reply.text.strip() + (" [cut short]" if reply.cut else "")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from agent_tui_agents.backends.secrecy import TOKEN, URL_PASSWORD
 from agent_tui_agents.backends.workspace import Workspace
-from agent_tui_agents.context.order_guide import guide
 from agent_tui_agents.context.skills import find_skills, read_note
+from agent_tui_agents.order_guide import guide
 from agent_tui_agents.records import MemoryFile
 from agent_tui_agents.settings.folders import config_dir
 

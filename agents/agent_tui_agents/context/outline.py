@@ -107,6 +107,19 @@ class Outline:
             place_of(path, each) for path in holders for each in self.definitions(path) if each.name == name
         ]
 
+    def importers(self, path: str) -> list[str]:
+        stem = PurePath(path).stem
+        named = re.compile(rf"\b{re.escape(stem)}\b")
+
+        def imports_it(other: str) -> bool:
+            return any(named.search(line) and _IMPORT.match(line) for line in self.text(other).split("\n"))
+
+        return [
+            other
+            for other in self.files_about(stem)
+            if other != path and is_code(other) and imports_it(other)
+        ]
+
     def holds(self, text: str) -> bool:
         """Whether any file has `text`, and not only as part of a longer word."""
         alone = re.compile(rf"(?<![A-Za-z0-9_]){re.escape(text)}(?![A-Za-z0-9_])")

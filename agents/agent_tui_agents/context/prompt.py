@@ -1,4 +1,4 @@
-"""Builds every prompt as a stack: header, transcript, then the acting agent's frame.
+"""Builds every prompt as a stack: header and practice, transcript, then the acting agent's frame.
 
 Ollama reuses only the common start of its last prompt, so what changes comes last.
 """
@@ -9,7 +9,8 @@ from itertools import zip_longest
 from typing import Any
 
 from agent_tui_agents.backends.images import stored_at
-from agent_tui_agents.harness import current
+from agent_tui_agents.harness import Harness, current
+from agent_tui_agents.order_guide import practice
 from agent_tui_agents.state import Entry, Message
 
 
@@ -21,10 +22,24 @@ def assistant(text: str) -> Message:
     return {"role": "assistant", "content": text}
 
 
-def stack(state: Mapping[str, Any], *frame: str | Message) -> list[Message]:
-    """In `frame`, a string is a user turn. Pass `{}` as the state to start from the header alone."""
-    messages: list[Message] = [{"role": "system", "content": current().header}]
-    for part in (*turns(state.get("transcript", [])), *frame):
+def opening(harness: Harness) -> list[Message]:
+    """What every prompt starts with."""
+    return [{"role": "system", "content": harness.header}, *([] if harness.plain_loop else practice())]
+
+
+def stack(state: Mapping[str, Any], *frame: str | Message, native: bool = False) -> list[Message]:
+    """Pass `{}` as the state to start from the opening alone.
+
+    Native tools go above all else, so nothing cached is left, and the practice is not worth reading again.
+    """
+    start = opening(current())
+    return continued(start[:1] if native else start, *turns(state.get("transcript", [])), *frame)
+
+
+def continued(prompt: Sequence[Message], *frame: str | Message) -> list[Message]:
+    """In `frame`, a string is a user turn."""
+    messages = list(prompt)
+    for part in frame:
         turn = user(part) if isinstance(part, str) else part
         if turn == user(""):
             continue
@@ -92,5 +107,5 @@ def in_their_language(state: Mapping[str, Any]) -> str:
 
 
 def in_words(state: Mapping[str, Any]) -> str:
-    """Follows a bare message, which a model would otherwise answer with a work order."""
+    """Follows a bare message, which a model would otherwise label."""
     return f"(Reply to me in your own words.{in_their_language(state)})"

@@ -6,7 +6,8 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from agent_tui_agents.context.prompt import visible
+from agent_tui_agents.context.compaction import size
+from agent_tui_agents.context.prompt import opening, visible
 from agent_tui_agents.harness import Harness
 
 _NAMES = {"user": "Your messages", "assistant": "Answers", "note": "Attached files and summaries"}
@@ -19,7 +20,7 @@ class Part(TypedDict):
 
 async def parts(harness: Harness, state: Mapping[str, Any]) -> list[Part]:
     model = await harness.models.get()
-    tokens = Counter({"Header, memory and skills": model.estimate(harness.header)})
+    tokens = Counter({"Header, memory and skills": size(model, opening(harness))})
     for item in visible(state.get("transcript", [])):
         tokens[_NAMES.get(item["role"], "Members' reports")] += model.estimate(item["text"])
     for item in visible(state.get("steps", [])):

@@ -5,18 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 from agent_tui_agents.errors import Stop
-from agent_tui_agents.harness import current
+from agent_tui_agents.events import Said
+from agent_tui_agents.harness import current, emit
 from agent_tui_agents.models.asking import TRIES, Asking, BrokenToolCall
 from agent_tui_agents.models.effort import LEAST
 from agent_tui_agents.models.odds import odds
 from agent_tui_agents.models.reply import Reply
 from agent_tui_agents.models.schemas import Schema, one_of, read_value, starts_as_json
-from agent_tui_agents.models.server.exchange import Request
+from agent_tui_agents.models.server.exchange import Request, Token
+from agent_tui_agents.order_guide import is_label
 from agent_tui_agents.state import Message
 
-__all__ = ["LONGEST_REPLY", "VERBATIM", "BrokenToolCall", "decide", "weigh", "write"]
+__all__ = ["LONGEST_REPLY", "VERBATIM", "BrokenToolCall", "decide", "decide_with_tokens", "weigh", "write"]
 
 LONGEST_REPLY = 4096
+NO_LABEL = "I did not ask for a label. Do what my last message says, with no JSON."
 # Penalties on repeats make a model alter the code, figures and spelling that it copies.
 VERBATIM = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
 
@@ -48,7 +51,14 @@ async def write(
     if temperature is None:
         temperature = settings.temperature
     asked = Request(messages, limit, temperature, options or {}, effort, **request)
-    return await Asking(model, role, shown, enough).ask(asked)
+    asking = Asking(model, role, shown, lambda text: is_label(text) or bool(enough and enough(text)))
+    reply = await asking.ask(asked)
+    if is_label(reply.text):
+        if shown:
+            emit(Said(type="said", role=role, call=reply.call, message=""))
+        correction = [{"role": "assistant", "content": reply.text}, {"role": "user", "content": NO_LABEL}]
+        reply = await asking.ask(replace(asked, messages=[*messages, *correction]))
+    return replace(reply, text="") if is_label(reply.text) else reply
 
 
 async def decide(
@@ -63,6 +73,14 @@ async def decide(
     """A value that fits `schema`. `check` raises ValueError with advice for the model's next try."""
     value, _ = await _decide(role, Request(messages, limit, temperature, VERBATIM), schema, check)
     return value
+
+
+async def decide_with_tokens(
+    role: str, messages: Sequence[Message], schema: Schema, limit: int
+) -> tuple[Any, Sequence[Token]]:
+    """As `decide`, with how likely each token was."""
+    value, reply = await _decide(role, Request(messages, limit, 0, VERBATIM, logprobs=True), schema)
+    return value, reply.logprobs
 
 
 async def weigh(role: str, messages: Sequence[Message], choices: Sequence[str]) -> dict[str, float]:

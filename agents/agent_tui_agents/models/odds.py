@@ -36,6 +36,12 @@ def odds(choices: Sequence[str], chosen: str, tokens: Sequence[Token]) -> dict[s
     return dict(sorted(shares.items(), key=lambda share: -share[1]))
 
 
+def certainty(chosen: str, tokens: Sequence[Token]) -> float:
+    """How likely the model was to begin the choice as it did. 1 where the server does not tell."""
+    first = next((token for token in _answer(tokens, chosen) if token.text.strip('":, ')), None)
+    return math.exp(dict(first.likeliest).get(first.text, 0)) if first else 1.0
+
+
 def _spelling(choice: str) -> str:
     return json.dumps(choice, ensure_ascii=False)[1:-1].casefold()
 

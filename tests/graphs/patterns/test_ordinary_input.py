@@ -115,7 +115,7 @@ async def test_piped_input_is_the_subject_and_the_names_in_it_are_no_request(oll
     assert read_tree(workspace) == saved
 
 
-@pytest.mark.parametrize("action", ["query_data", "calculate"])
+@pytest.mark.parametrize("action", ["tally_csv", "calculate"])
 async def test_a_piped_table_is_added_up_by_a_query(ollama, workspace, action):
     table = "item;amount\n" + "tea;0,5\n" * 5000 + "Total;2500"
     play(ollama, order(action, "Add it up"), block("SELECT SUM(amount) FROM scratch_stdin"), "It is 2500.")

@@ -59,7 +59,7 @@ async def test_code_rejects_cycles_and_unknown_steps(ollama, workspace, bad, adv
 
 async def test_a_step_whose_edit_did_not_apply_has_failed(ollama, workspace):
     edit = call("edit_file", path="none.py", old="x", new="y")
-    play(ollama, plan(("a",), ("b", 1)), order("refactor_project"), edit, "Done!")
+    play(ollama, plan(("a",), ("b", 1)), order("open_ended_task"), edit, "Done!")
     _, engine = await carry_out(workspace, plan={"replans": 0})
     assert statuses(engine) == {"a": "failed", "b": "blocked"}
 

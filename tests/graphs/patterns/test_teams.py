@@ -3,6 +3,7 @@ import itertools
 import pytest
 
 from agent_tui_agents.errors import UsageError
+from agent_tui_agents.order_guide import practice
 from agent_tui_agents.settings.folders import config_dir
 from agent_tui_agents.settings.schema import Settings
 from agent_tui_graphs.patterns.registry import catalogue, find
@@ -39,7 +40,7 @@ async def test_a_greeting_gets_a_direct_answer_and_follow_ups_continue(ollama, w
     async with open_engine(workspace) as engine:
         assert (await engine.ask("Hi, I am Ada"))["summary"] == "Hello, Ada."
         await engine.ask("Who am I?")
-    turns = [turn["content"] for turn in ollama.requests[-1]["messages"][1:]]
+    turns = [turn["content"] for turn in ollama.requests[-1]["messages"][1 + len(practice()) :]]
     assert [turn.partition("\n")[0] for turn in turns] == ["Hi, I am Ada", "Hello, Ada.", "Who am I?"]
     assert engine.of("plan", "plan_step", "routed") == []
 
@@ -48,7 +49,7 @@ async def test_one_session_fills_every_pane_on_one_shared_prompt(ollama, workspa
     (workspace / "cart.py").write_text("TAX_RATE = 0.21\n")
     jobs = [
         job("answer_question", "What is the tax rate in cart.py?"),
-        job("solve_puzzle", "Work out the percentage"),
+        job("logic_puzzle", "Work out the percentage"),
         job("write_text", "Tell it nicely"),
     ]
     thinking = "It is 21.", verdict("21"), "So, 21.", verdict("21")
@@ -108,7 +109,7 @@ async def test_after_a_part_fails_no_later_part_changes_anything(ollama, workspa
 
 
 async def test_the_researcher_is_offered_no_way_to_change_anything(ollama, workspace):
-    play(ollama, order("refactor_project"), call("execute", command="touch x"), "No.")
+    play(ollama, order("open_ended_task"), call("execute", command="touch x"), "No.")
     await carry_out(workspace, "Look", graph="supervisor/researcher")
     offered = str([request.get("format") for request in ollama.requests])
     assert ("read_file" in offered, "execute" in offered, list(workspace.iterdir())) == (True, False, [])

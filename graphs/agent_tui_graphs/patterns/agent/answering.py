@@ -4,11 +4,11 @@ import asyncio
 
 from agent_tui_agents.acting.citations import UNSUPPORTED, cite, cited
 from agent_tui_agents.acting.readings import is_prose
+from agent_tui_agents.backends.definitions import is_code
 from agent_tui_agents.backends.tables import is_table
 from agent_tui_agents.backends.text import is_converted
 from agent_tui_agents.context import piped, syntax
 from agent_tui_agents.context.mentions import likely_files
-from agent_tui_agents.context.order_guide import is_order
 from agent_tui_agents.context.outline import Place, place_of
 from agent_tui_agents.context.pictures import besides_images
 from agent_tui_agents.context.prompt import assistant, in_their_language, in_words, stack
@@ -61,7 +61,7 @@ async def look(job: Job) -> Update:
     if not found:
         return {"places": []}
     found = await asyncio.to_thread(looking.within_class, job, found)
-    if job.part["action"] == "query_data":
+    if job.part["action"] in ("tally_csv", "calculate"):
         weighted = [(place, score * (1.5 if place["kind"] == "table" else 1)) for place, score in found]
         found = sorted(weighted, key=lambda item: -item[1])
     likely, listing = await looking.choose(job, found, "Which one holds the answer?")
@@ -124,11 +124,10 @@ async def act(job: Job) -> Attempt:
         limit=LONGEST_ANSWER,
         temperature=job.temperature,
         options=VERBATIM,
-        enough=is_order,
         think=job.think,
     )
-    if reply.cut or not reply.text.strip() or is_order(reply.text):
-        miss = Miss("the answer was cut off" if reply.cut else "the reply was not an answer in words")
+    if reply.cut or not reply.text.strip():
+        miss = Miss("the answer was cut off" if reply.cut else "the reply was empty")
         miss.update = {"attempt": Attempt(call=reply.call)}
         raise miss
     return Attempt(text=reply.text.strip(), call=reply.call)
@@ -142,8 +141,11 @@ def _prompt(job: Job) -> list[Message]:
 
 
 def _users(job: Job) -> str:
-    """Where the definitions that the request names are used."""
+    """Where the files and definitions that the request names are used."""
     rows = []
+    for path in filter(is_code, job.part["files"]):
+        if importers := job.outline.importers(path)[:MOST_USERS]:
+            rows.append(f"{path} is imported by: {', '.join(importers)}")
     for place in job.state["places"]:
         name = place["title"].rpartition(".")[2]
         if name in syntax.code_names(job.request):
@@ -166,6 +168,10 @@ async def prove(job: Job, attempt: Attempt) -> Attempt:
     if "evidence" in attempt or not places:
         return attempt
     sources = {f"{place['path']}:{place['start'] + 1}": job.outline.source(place) for place in places}
+    for place in places:  # a claim about a member often names its class
+        if owner := looking.owner_line(job.outline, place):
+            number = job.outline.text(place["path"]).split("\n").index(owner) + 1
+            sources.setdefault(f"{place['path']}:{number}", owner)
     text = cite(attempt["text"], sources, " ".join([job.request, *(place["path"] for place in places)]))
     whole = bool(job.part["files"]) and all(place["kind"] == "file" for place in places)
     has_figure = syntax.numbers(attempt["text"]) & syntax.numbers("\n".join(sources.values()))

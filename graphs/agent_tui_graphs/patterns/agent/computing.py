@@ -1,7 +1,9 @@
 """A question about a table: the model writes a query, and the query's result is the answer."""
 
 import asyncio
+import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from agent_tui_agents.acting.fences import code_in
 from agent_tui_agents.acting.receipt import listed
@@ -23,7 +25,7 @@ MOST_TOTALS = 10  # rows that are named
 
 
 async def act(job: Job) -> Attempt:
-    paths = [place["path"] for place in job.state["places"]]
+    paths = [place["path"] for place in job.state["places"] if place["kind"] == "table"]
     try:
         tables = [await asyncio.to_thread(Table, path, job.outline.text(path)) for path in paths]
     except ToolError as error:
@@ -31,6 +33,7 @@ async def act(job: Job) -> Attempt:
     schema = fenced("\n".join(table.describe() for table in tables), "sql")
     instruction = "Write one SQLite query for that. Reply with the code block alone."
     sql = code_in(await job.write_block(schema, instruction, LONGEST_QUERY)).strip()
+    sql = _with_table_names(sql, tables)
     try:
         for table in tables:
             table.check(sql)
@@ -43,6 +46,19 @@ async def act(job: Job) -> Attempt:
         working += f"\n\nLeft out as totals of other rows: {listed(totals[:MOST_TOTALS])}."
     size = sum(table.size for table in tables)
     return Attempt(text=f"{text}\n\n{working}", evidence=f"a query over {size:,} rows gave it")
+
+
+def _with_table_names(sql: str, tables: Sequence[Table]) -> str:
+    """A model names a table as the request names its file. A query that reads none has made its result up."""
+    for table in tables:
+        stem = re.escape(PurePath(table.path).stem)
+        file = rf"(?:[\w-]+[./])*(?:{stem}|{table.name})(?:\.[ct]sv)?"
+        named = rf"""\b(FROM|JOIN)\s+["'`\[]?{file}["'`\]]?(?![\w.])"""
+        name = table.name if table.name.isidentifier() else f'"{table.name}"'
+        sql = re.sub(named, rf"\1 {name}", sql, flags=re.IGNORECASE)
+    if not any(re.search(rf"\b(FROM|JOIN)\b.*{table.name}", sql, re.I | re.DOTALL) for table in tables):
+        raise Miss(f"{sql} does not read the table {tables[0].name}")
+    return sql
 
 
 async def _run(job: Job, tables: Sequence[Table], sql: str) -> str:

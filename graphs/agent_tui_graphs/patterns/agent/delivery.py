@@ -10,7 +10,10 @@ from agent_tui_agents.harness import current
 from agent_tui_agents.tools.base import Action, Args, Caller, Tool
 from agent_tui_agents.tools.editing import CHANGE_FILES
 from agent_tui_agents.tools.registry import tools_of
+from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
+
+SMALL_CHANGE = 300  # characters
 
 
 async def deliver(job: Job, attempt: Attempt) -> Attempt:
@@ -28,7 +31,21 @@ async def deliver(job: Job, attempt: Attempt) -> Attempt:
     done = job.say(key, files=listed(attempt["edits"]))
     if outcome["args"] != args:  # the user edited it, so what was checked is not what was written
         return attempt | {"text": done, "evidence": ""}
-    return attempt | {"text": f"{done} {attempt.get('text', '')}".strip()}
+    return attempt | {"text": f"{done} {attempt.get('text', '')}".strip() + _before_and_after(attempt)}
+
+
+def _before_and_after(attempt: Attempt) -> str:
+    """A small change is spelled out, so that one in the wrong place is seen at once."""
+    [new, *others] = attempt["edits"].values()
+    lines = attempt["before"].split("\n")
+    rows = []
+    for hunk in hunks(lines, new.split("\n")):
+        rows += [f"- {line.strip()}" for line in lines[hunk.start : hunk.end]]
+        rows += [f"+ {line.strip()}" for line in hunk.lines]
+    replaces = any(row.startswith("-") for row in rows)
+    if others or not replaces or len("".join(rows)) > SMALL_CHANGE:
+        return ""
+    return "\n\n" + fenced("\n".join(rows), "diff")
 
 
 def refusal(text: str) -> Miss:

@@ -21,7 +21,7 @@ from agent_tui_agents.acting.work import perform
 from agent_tui_agents.context.attention import attentive, unheard
 from agent_tui_agents.context.mentions import likely_files, named_files
 from agent_tui_agents.harness import current
-from agent_tui_agents.roles import AGENT, Role
+from agent_tui_agents.roles import AGENT, EXECUTOR, Role
 from agent_tui_agents.state import Message, Update
 from agent_tui_agents.tools.base import Tool
 from agent_tui_agents.tools.registry import tools_of
@@ -52,6 +52,8 @@ class Agent:
             parts = []
         elif not parts:
             parts = await checklist.drawn_up(state, self.name(state), alone=self.name(state))
+            if self.role is EXECUTOR:  # a step of a plan is never small talk
+                parts = [part | {"kind": "other"} if part["kind"] == "chat" else part for part in parts]
         part = open_part(parts)
         method = part and method_for(part)
         able = method and method.needs in allowed(self.role, await tools_of(current()))

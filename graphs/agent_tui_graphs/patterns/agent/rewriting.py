@@ -13,10 +13,11 @@ from agent_tui_agents.context import syntax
 from agent_tui_agents.context.outline import TEST_FILE, Place
 from agent_tui_agents.context.wording import closest_lines
 from agent_tui_agents.harness import current
-from agent_tui_agents.models.chat import weigh
+from agent_tui_agents.models.chat import decide, weigh
+from agent_tui_agents.models.schemas import LONGEST_STRING, record, words
 from agent_tui_agents.state import Update
 from agent_tui_graphs.markdown import fenced
-from agent_tui_graphs.patterns.agent import looking, python_names, renaming
+from agent_tui_graphs.patterns.agent import looking, proof, python_names, renaming
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 
 WHOLE = 700  # characters that are written again whole; in more, the model first points at a line
@@ -26,7 +27,7 @@ RELATED = 1.5  # the score below which a place has next to nothing in common wit
 CONSIDERED = 60
 FEW_LINES = 3
 LINES_OFFERED = 60
-ROOM_TO_GROW = 400  # tokens
+ROOM_TO_GROW, LONGEST_LINE = 400, 1200  # tokens
 KINDS = ("function", "value", "passage")
 
 Match = tuple[Place, Piece, Piece]  # a definition as it is, and as the model wrote it
@@ -42,6 +43,7 @@ async def look(job: Job) -> Update:
         found = [item for item in found if not TEST_FILE.search(item[0]["path"]) or item[0] in named]
     await asyncio.to_thread(_require_subject, job, found)
     found = await asyncio.to_thread(looking.within_class, job, found)
+    found = _holding_old_text(job, found) or found
     quotes_text = bool(syntax.quoted(job.part["text"]))
     sets_figure = syntax.numbers(job.part["text"]) or (
         job.part["action"] == "change_value" and not quotes_text
@@ -67,8 +69,19 @@ def _require_subject(job: Job, found: looking.Ranked) -> None:
     known = len(syntax.code_names(job.part["text"])) > len(unknown) or looking.named_in_request(job, found)
     if unknown and not known and not job.state["passed"]:  # beside a known name, it may be the new value
         raise looking.no_such_name(job, unknown[0])
+    if not found and job.state["setbacks"]:
+        raise Miss(job.state["setbacks"][0]["why"], final=True)
     if not found or (found[0][1] < RELATED and not job.part["files"]):
         raise Miss("I found nothing in the project that matches the request. Name the file", final=True)
+
+
+def _holding_old_text(job: Job, found: looking.Ranked) -> looking.Ranked:
+    """Of two quoted texts, the one that the project holds is the one to change, and it says where."""
+    quoted = syntax.quoted(job.part["text"])
+    for text in quoted if len(quoted) == 2 else ():
+        if holding := [item for item in found[:CONSIDERED] if text in job.outline.source(item[0])]:
+            return holding
+    return []
 
 
 def _figures_first(job: Job, found: looking.Ranked) -> looking.Ranked:
@@ -107,7 +120,7 @@ async def act(job: Job) -> Attempt:
     if piece and job.part["kind"] == "remove" and await _removes_all(job, first):
         text = splicing.removed(job.outline.text(first["path"]), piece.definition)
         return job.attempt({first["path"]: text})
-    retried = any(not setback["elsewhere"] for setback in job.state["setbacks"])
+    retried = _is_retry(job)
     if not retried and (line := _quoted_line(job, first)):
         return await _passage(job, line)
     if piece and (len("\n".join(piece.bare)) <= WHOLE or retried):
@@ -205,17 +218,40 @@ def _with_helpers(path: str, text: str, written: Sequence[Piece]) -> str:
 
 
 async def _passage(job: Job, place: Place) -> Attempt:
-    path, lines = place["path"], job.outline.lines(place)
+    """A model finds what to change more surely by writing it than by pointing, so a short one is written."""
+    lines = job.outline.lines(place)
     shown = looking.material(job.outline, [place], brief=True)
-    retried = any(not setback["elsewhere"] for setback in job.state["setbacks"])
-    if len(lines) > FEW_LINES and (len("\n".join(lines)) > WHOLE or not retried):
-        place = await _statement(job, place, shown)
-        old = fenced("\n".join(job.outline.lines(place)), looking.language_tag(path))
-        instruction = f"Reply with only this part, changed, in one code block:\n{old}"
-    else:
+    if len(lines) > FEW_LINES and is_prose(place["path"]) and (new := await _one_line(job, place, shown)):
+        return _fit(job, place, new)
+    if len(lines) <= FEW_LINES or len("\n".join(lines)) <= WHOLE:
         instruction = "Reply with that text, changed, in one code block. Change nothing else."
+        return _fit(job, place, await _rewritten(job, place, shown, instruction))
+    part = await _statement(job, place, shown)
+    old = fenced(job.outline.source(part), looking.language_tag(place["path"]))
+    instruction = f"Reply with only this part, changed, in one code block:\n{old}"
+    return _fit(job, part, await _rewritten(job, place, shown, instruction))
+
+
+async def _one_line(job: Job, place: Place, shown: str) -> str:
+    """The passage with one line written again, which is quickest. Empty if that does not serve."""
+    if job.part["kind"] == "remove" or _is_retry(job):
+        return ""
+    prompt = job.prompt(shown, "Give the one line that changes, as it is and as it should be, in JSON.")
+    schema = record(old_line=words(LONGEST_STRING, 1), new_line=words(LONGEST_STRING, 1))
+    reply, source = await decide(job.role, prompt, schema, limit=LONGEST_LINE), job.outline.source(place)
+    old, new = reply["old_line"].strip(), reply["new_line"].strip()
+    if old == new or source.count(old) != 1 or proof.left_out(proof.spelled_out(job), new, source):
+        return ""
+    return source.replace(old, new)
+
+
+async def _rewritten(job: Job, place: Place, shown: str, instruction: str) -> str:
     reply = await job.write_block(shown, instruction, await _limit(job, job.outline.source(place)))
-    return _fit(job, place, prose_in(reply) if is_prose(path) and "```" not in reply else code_in(reply))
+    return prose_in(reply) if is_prose(place["path"]) and "```" not in reply else code_in(reply)
+
+
+def _is_retry(job: Job) -> bool:
+    return any(not setback["elsewhere"] for setback in job.state["setbacks"])
 
 
 async def _statement(job: Job, place: Place, shown: str) -> Place:

@@ -23,6 +23,8 @@ from agent_tui_graphs.patterns.repair.testing import NO_SANDBOX
 from agent_tui_graphs.patterns.repair.trial import trial
 
 PATIENCE = 30  # seconds; a slower suite is not waited for at every edit
+DOUBTS = 2  # tries that break an assertion, before such a change is offered
+BREAKS = "it breaks the tests"
 
 
 def test_command(job: Job, changed: Sequence[str], only: Sequence[str] = ()) -> str:
@@ -67,12 +69,18 @@ async def tested(job: Job, attempt: Attempt) -> Attempt:
     if is_test:
         new = next(iter(edits.values())).removeprefix(attempt["before"].rstrip()).strip()
         raise Miss(f"the new test fails.\n{fenced(new[-1200:], '')}\n{after['summary']}")
-    if job.part["kind"] not in ("edit", "remove") or (
-        after["kind"] != "assertion" and job.part["kind"] == "edit"
-    ):
-        raise Miss(f"it breaks the tests: {after['summary']}")
+    if not _may_break(job, attempt, after):
+        raise Miss(f"{BREAKS}: {after['summary']}")
     warning = job.say("now_fail", tests=listed(broken or [command]))
     return attempt | {"text": warning, "warning": warning, "evidence": ""}
+
+
+def _may_break(job: Job, attempt: Attempt, failure: Failure) -> bool:
+    """A test may hold the very value that was to change. With no value given, the change is doubted."""
+    if job.part["kind"] != "edit":
+        return job.part["kind"] == "remove"
+    doubted = sum(setback["why"].startswith(BREAKS) for setback in job.state["setbacks"])
+    return failure["kind"] == "assertion" and (bool(attempt.get("evidence")) or doubted >= DOUBTS)
 
 
 async def _consent(job: Job, command: str) -> bool:

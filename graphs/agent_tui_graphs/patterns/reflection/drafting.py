@@ -26,6 +26,11 @@ from agent_tui_graphs.patterns.state import Given
 _JOINTS = {"paragraph": "\n\n", "bullet": "\n", "line": "\n", "sentence": " "}
 _ANNOUNCEMENT = re.compile(r"[^\n#*]{25,120}:\n\n")
 _BULLET_OR_TABLE = re.compile(r"[-*•|] |\d+[.)] ")
+# Without an example, a small model adds the request itself to the document.
+_AN_ADDITION = (
+    "An example first.\n\nMention at the end that dogs can come too\n\nReply with the text to add, alone.",
+    assistant('{"text_to_add": "Dogs are welcome too."}'),
+)
 DOCUMENT_END = 2000  # characters that an addition is written to follow
 
 
@@ -43,7 +48,8 @@ def _opening(state: Given, job: Assignment) -> list[str]:
     language = next((f" Write in {r.name}." for r in wanted(job) if isinstance(r, Language)), "")
     told = job["request"] == state["transcript"][-1]["text"]
     if job.get("adds"):
-        shown, what = f"The document so far:\n{job['before'][-DOCUMENT_END:].strip()}", "text to add, alone."
+        end = job["before"][-DOCUMENT_END:].strip()
+        shown, what = end and f"The document so far:\n{end}", "text to add, alone."
     elif job["original"]:
         shown, what = f"The {part} to change:\n{job['original']}", f"changed {part} alone."
     else:
@@ -53,21 +59,24 @@ def _opening(state: Given, job: Assignment) -> list[str]:
     )
     if any(isinstance(need, Shorter) for need in wanted(job)):
         facts = " Make it half as long, and keep the main facts."
-    request = "" if told and not job["material"] and not shown else job["request"]
+    request = "" if told and not (job["material"] or shown or job.get("adds")) else job["request"]
     return [job["material"], shown, request, f"Reply with the {what}{facts}{language}"]
 
 
 async def first_draft(state: Given, job: Assignment) -> tuple[str, bool]:
     """The text, and whether it was cut off."""
-    if job.get("adds"):  # as free text, a model writes the whole document out first
-        prompt = stack(state, *_opening(state, job), "Reply in JSON.")
-        added = await decide(
-            "writer", prompt, record(text_to_add=words(1500, 1)), limit=1024, temperature=0.2
-        )
-        return added["text_to_add"].strip(), False
+    if job.get("adds"):
+        return await _addition(state, job) or await _addition(state, job | {"before": ""}), False
     faithful = job["material"] or job["original"] or state["transcript"][-1]["role"] != "user"
     text, cut = await _free_text(stack(state, *_opening(state, job)), 0.2 if faithful else None)
     return text if job["original"] else uncited(text), cut  # a new text may copy the marks of a report
+
+
+async def _addition(state: Given, job: Assignment) -> str:
+    """Empty if the model only copied the document or the request. As free text, it always copies first."""
+    prompt = stack(state, *_AN_ADDITION, *_opening(state, job))
+    added = await decide("writer", prompt, record(text_to_add=words(1500, 1)), limit=1024, temperature=0.2)
+    return without_repeats(added["text_to_add"], f"{job['before']}\n{job['request']}")
 
 
 def without_repeats(addition: str, document: str) -> str:
@@ -81,6 +90,8 @@ def without_repeats(addition: str, document: str) -> str:
 async def revision(state: Given, job: Assignment, draft: str, problems: Sequence[str]) -> tuple[str, bool]:
     """A draft that only has a wrong word in it is mended, not written again."""
     needs, cut = wanted(job), False
+    if not draft:  # shown nothing to mend, a model writes about the fault
+        return await _free_text(stack(state, *_opening(state, job)), 0.7)
     if list(problems) != misses(draft, [need for need in needs if isinstance(need, Wording)]):
         draft, cut = await _rewrite(state, job, draft, problems)
     return await mended(state, draft, needs), cut

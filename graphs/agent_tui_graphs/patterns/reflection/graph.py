@@ -67,8 +67,7 @@ async def generate(state: State) -> Update:
     job = state["job"]
     if not job["request"] and job["original"]:
         return _drafted(state, job["original"], False) | {"stop": "Only saving was asked for.", "chosen": 0}
-    text, cut = await drafting.first_draft(state, job)
-    return _drafted(state, drafting.without_repeats(text, job["before"]) if job.get("adds") else text, cut)
+    return _drafted(state, *await drafting.first_draft(state, job))
 
 
 @attentive("critic")
@@ -149,7 +148,7 @@ async def deliver(state: State) -> Update:
         state,
         name,
         "\n\n".join([shown + CUT * best["cut"], *(f"({note})" for note in notes)]),
-        ruined,
+        ruined or bool(faults),
         evidence,
     )
     update = ending | {"draft": text, "draft_path": job["save_to"], "settled": True}

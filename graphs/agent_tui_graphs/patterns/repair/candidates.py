@@ -17,6 +17,7 @@ from agent_tui_graphs.patterns.repair.locate import Suspect, code_of, failing_te
 from agent_tui_graphs.patterns.repair.project import Edits, Project
 from agent_tui_graphs.patterns.repair.regions import indent_of, line_span
 from agent_tui_graphs.patterns.repair.screening import digest, is_sound
+from agent_tui_graphs.patterns.repair.slips import slips
 from agent_tui_graphs.patterns.repair.state import Inquiry, Repair
 
 ROLE = "developer"
@@ -25,12 +26,14 @@ NEW_CODE_PER_ATTEMPT = 1200
 SWAPS, DEPARTURES = 4, 3  # on the first visit to a stretch; each later one doubles the swaps
 GLANCE = 2, 1
 DEPARTURE_TOKENS = 60
+SLIP_SUSPECTS, MOST_SLIPS, SLIP_SECONDS = 3, 30, 15
 NEW_CODE_TOKENS = 200  # that a rewrite may add
 
 
 class Candidate(NamedTuple):
     edits: Edits
     why: str
+    blind: bool = False  # no model chose it, so it counts only if the command then passes
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class Developer:
         self._allowance = NEW_CODE_PER_ATTEMPT
 
     async def candidates(self) -> AsyncGenerator[Candidate]:
-        """The likeliest code is scanned before the model is asked to rewrite it, unless code is missing."""
+        """After the slips, the likeliest code is scanned and then rewritten, unless code is missing."""
         self._opening = await render(self.model, stack(self.state, prompts.situation(self.state)))
         failure, attempt = self.failure, self.state["attempt"]
         if not failure or not self._opening or (failure["missing"] and not self.suspects[0].line):
@@ -87,9 +90,27 @@ class Developer:
             ways = [self._imports(), self._rewrites(1), self._doubts()]
         else:
             ways = [self._doubts(0, 1), self._rewrites(min(attempt, 2)), self._doubts(1)]
-        for way in ways:
+        for way in (self._slips(), *ways):
             async for candidate in way:
                 yield candidate
+
+    async def _slips(self) -> AsyncIterator[Candidate]:
+        """As many as can be tested in the time that a model takes over its first candidate."""
+        if self.state["attempt"] > 1 or not self.failure or self.failure["kind"] != "assertion":
+            return
+        found = (each for suspect in self.suspects[:SLIP_SUSPECTS] for each in self._slips_in(suspect))
+        for candidate in islice(found, min(int(SLIP_SECONDS / self.state["seconds"]), MOST_SLIPS)):
+            yield candidate
+
+    def _slips_in(self, suspect: Suspect) -> Iterator[Candidate]:
+        text, region = self.project.text(suspect.path), suspect.region
+        stretch = Stretch(suspect, text, region.body, region.end)
+        for slip in slips(stretch.code):
+            line = text.count("\n", 0, region.body + slip.at) + 1
+            why = f"`{slip.meant}` replaces `{slip.found}` at {suspect.path}:{line}."
+            candidate = stretch.candidate(slip.undone(stretch.code), why)
+            if is_sound(candidate.edits, self.project, self.failure):
+                yield candidate._replace(blind=True)
 
     async def _doubts(self, first: int = 0, last: int | None = None) -> AsyncIterator[Candidate]:
         """Each attempt goes deeper into the stretches that it knows, and takes in some new ones."""

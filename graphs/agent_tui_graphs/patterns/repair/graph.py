@@ -12,9 +12,9 @@ from langgraph.types import Command
 
 from agent_tui_agents.acting.orders import understand
 from agent_tui_agents.context.attention import attentive
-from agent_tui_agents.context.order_guide import KINDS
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current, emit, visit_id
+from agent_tui_agents.order_guide import KINDS
 from agent_tui_agents.state import Update
 from agent_tui_graphs.patterns.repair import commands, delivery, testing
 from agent_tui_graphs.patterns.repair.candidates import Developer
@@ -88,6 +88,8 @@ async def developer(state: Repair) -> Update:
         async for candidate in candidates:
             if edits := screen.admit(candidate.edits):
                 change = await testing.try_out(state, project, edits, candidate.why)
+                if candidate.blind and change["failure"]:
+                    continue
                 best = testing.better(state, best, change)
                 if not change["failure"]:
                     break

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from agent_tui_agents.context.order_guide import KINDS
+from agent_tui_agents.order_guide import KINDS
 from agent_tui_agents.roles import CHANGING, OUTSIDE, READING
 from agent_tui_agents.settings.schema import Section
 

@@ -14,6 +14,7 @@ from typing import Any
 from langgraph.graph import END, START
 
 from agent_tui_agents.acting.fences import code_in, talks_on
+from agent_tui_agents.acting.receipt import phrase
 from agent_tui_agents.acting.work import perform
 from agent_tui_agents.context.attention import attentive
 from agent_tui_agents.context.mentions import named_files
@@ -74,7 +75,7 @@ async def select(state: State) -> Update:
 async def propose(state: State) -> Update:
     search = _search(state)
     at = search.nodes[state["at"]]
-    if at is search.root and not at["tries"] and (program := await _program(state)):
+    if at is search.root and (program := await _program(state, at["tries"])):
         line = search.grow(at, program)
         line[-1]["answer"] = program[-1].rpartition(" = ")[2]
         return _changed(state, search) | {"line": [node["id"] for node in line], "reply": "\n".join(program)}
@@ -149,7 +150,7 @@ async def conclude(state: State) -> Update:
     if best["status"] == "answer":
         text += f"\n\n**Answer: {best['answer']}**"
         if _is_foreign_sum(state):
-            text = await _in_their_words(state, best["answer"]) or text
+            text = await _in_their_words(state, best["answer"])
     if not search.settled():
         limit = f"budget of {search.limits.budget} thoughts" if search.best_open() else "open thoughts"
         text += f"\n\n(The {limit} ran out before the search settled. This is the best path so far.)"
@@ -181,13 +182,13 @@ async def _prompt(state: State, *closing: str | Message) -> list[Message]:
     return stack(state, state["material"], _own_part(state), request, *so_far, *closing)
 
 
-async def _program(state: State) -> list[str]:
-    """A sum's first line is a program, so that the lines in words have another method to agree with."""
-    if not any(part["kind"] == "math" for part in state.get("parts", [])):
+async def _program(state: State, tries: int) -> list[str]:
+    """A sum's first lines are programs, which are quick and never miscount. Words follow if they differ."""
+    if tries >= len(programs.REQUESTS) or not any(part["kind"] == "math" for part in state.get("parts", [])):
         return []
-    prompt = stack(state, state["material"], _own_part(state), programs.REQUEST)
+    prompt = stack(state, state["material"], _own_part(state), programs.REQUESTS[tries])
     reply = await write(ROLE, prompt, limit=LONGEST_LINE, temperature=0, options=VERBATIM, enough=talks_on)
-    return [] if reply.cut else programs.worked(code_in(reply.text))
+    return [] if reply.cut else programs.worked(code_in(reply.text).strip("`\n "))
 
 
 def _is_foreign_sum(state: State) -> bool:
@@ -198,7 +199,8 @@ def _is_foreign_sum(state: State) -> bool:
 async def _in_their_words(state: State, answer: str) -> str:
     request = f"The answer is: {answer}\nTell me that in one short sentence.{in_their_language(state)}"
     said = (await write(ROLE, stack(state, request), limit=100, temperature=0, options=VERBATIM)).text.strip()
-    return said if numbers(answer) <= numbers(said) <= numbers(f"{answer} {state['task']}") else ""
+    faithful = numbers(answer) <= numbers(said) <= numbers(f"{answer} {state['task']}")
+    return said if said and faithful else phrase(state, "answer", answer=answer)
 
 
 def _own_part(state: State) -> str:
@@ -209,7 +211,9 @@ async def _answer(state: State) -> str:
     """A model's opinion of its own reasoning is noise, so it is asked only where the reasoning ended."""
     question = "In JSON: what is the final answer, in few words? Leave it empty if you only ruled one out."
     prompt = await _prompt(state, assistant(state["reply"]), question)
-    return str((await decide(ROLE, prompt, record(answer=FEW_WORDS)))["answer"]).strip(" {}")
+    answer = str((await decide(ROLE, prompt, record(answer=FEW_WORDS)))["answer"]).strip(" {}")
+    invented = numbers(answer) and numbers(state["reply"]) and not numbers(answer) & numbers(state["reply"])
+    return "" if invented else answer
 
 
 def _told(node: Node) -> str:

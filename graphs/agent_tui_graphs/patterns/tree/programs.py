@@ -1,14 +1,17 @@
 """A sum as a short program of assignments, which code works out."""
 
 import ast
+import re
 
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.tools.calculate import evaluate
 
-REQUEST = (
+REQUESTS = (
     "Solve it with a few Python assignments, the last of them to `answer`. "
-    "Reply with one code block, with no comments."
+    "Reply with one code block, with no comments.",
+    "Write it as one line of arithmetic with its figures, as `answer = …`. Reply with that line alone.",
 )
+_CLAIMED = re.compile(r"^(\w+ *=[^=#\n]+)=[^=\n]*$", re.MULTILINE)  # as in `answer = 6 * 7 = 41`
 
 
 class _Substitution(ast.NodeTransformer):
@@ -24,7 +27,7 @@ def worked(code: str) -> list[str]:
     values: dict[str, str] = {}
     steps: list[str] = []
     try:
-        for statement in ast.parse(code).body:
+        for statement in ast.parse(_CLAIMED.sub(r"\1", code)).body:
             match statement:
                 case ast.Assign(targets=[ast.Name(id=name)], value=expression):
                     pass

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal
 
+from agent_tui_agents.context.prompt import opening
 from agent_tui_agents.errors import UsageError
 from agent_tui_agents.harness import Harness
 from agent_tui_graphs.protocol.commands import Launch
@@ -49,8 +50,7 @@ class SessionRunner:
             raise UsageError("A run is going. Wait for it, or cancel it first.")
 
     def warm(self) -> None:
-        header = {"role": "system", "content": self.harness.header}
-        self._warming = asyncio.create_task(self.harness.models.warm([header]))
+        self._warming = asyncio.create_task(self.harness.models.warm(opening(self.harness)))
 
     def begin(self, program: Program, request: dict[str, Any], model: str, announce: bool = True) -> None:
         """`request` has been through `program.checked`."""

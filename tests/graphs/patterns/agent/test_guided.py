@@ -1,6 +1,8 @@
 """The everyday jobs, where code leads the model through each step."""
 
 import errno
+import json
+import math
 import os
 import sys
 from pathlib import Path
@@ -11,6 +13,7 @@ from agent_tui_agents.tools import editing
 from support.acting import Pick, block, carry_out, job, order, play, written
 from support.engine import open_engine
 from support.files import read_tree, write_files
+from support.ollama import Raw, chunk, done
 from support.replies import call, with_tools
 
 CONFIG = "PORT = 80\n" + "".join(f"OPTION_{n} = {n}\n" for n in range(100, 160)) + "TIMEOUT = 30\n"
@@ -87,13 +90,13 @@ async def test_a_question_changes_nothing_whatever_the_model_tries(
 
 async def test_totals_come_from_a_query_and_a_wrong_query_is_tried_again(ollama, workspace):
     sql = "SELECT region, SUM({}) AS total FROM sales GROUP BY region"
-    play(ollama, order("query_data"), block(sql.format("price")), block(sql.format("amount")))
+    play(ollama, order("tally_csv"), block(sql.format("price")), block(sql.format("amount")))
     finished, _ = await carry_out(workspace, "Total by region in sales.csv")
     assert "| North | 42 |\n| South | 5 |" in finished["summary"] and finished["checked"]
 
 
 async def test_a_sentence_that_misstates_a_result_gives_way_to_the_result(ollama, workspace):
-    play(ollama, order("query_data"), block("SELECT SUM(amount) FROM sales"), "The total is 50.")
+    play(ollama, order("tally_csv"), block("SELECT SUM(amount) FROM sales"), "The total is 50.")
     finished, _ = await carry_out(workspace, "Total in sales.csv")
     assert ("47" in finished["summary"], "50" in finished["summary"]) == (True, False)
 
@@ -345,3 +348,95 @@ async def test_a_job_copied_from_the_examples_is_not_carried_out(ollama, workspa
     play(ollama, order("change_value", "Set retries to 5"), block("TIMEOUT = 5"))
     finished, _ = await carry_out(workspace, "Good morning")
     assert (finished["status"], changes()) == ("failed", {})
+
+
+def labelled(action, english, certainty):
+    """A work order whose action the model began with that probability."""
+    start, end = json.dumps(order(action, english)).split(action)
+    odds = [{"token": action, "logprob": math.log(certainty)}]
+    return Raw([chunk(start), chunk(action) | {"logprobs": odds}, chunk(end), done()])
+
+
+@pytest.mark.parametrize(("certainty", "changed"), [(0.3, ["cfg.py"]), (0.9, [])])
+async def test_a_statement_is_read_again_only_if_its_label_was_unsure(
+    ollama, workspace, changes, certainty, changed
+):
+    wish = "I think that TIMEOUT would be better at 60"
+    ollama.script(labelled("explain", wish, certainty))
+    play(ollama, Pick("change"), block("TIMEOUT = 60"))
+    await carry_out(workspace, wish)
+    assert list(changes()) == changed
+
+
+async def test_a_label_in_place_of_code_never_reaches_a_file(ollama, workspace, changes):
+    play(ollama, SET, json.dumps(SET), block("TIMEOUT = 60"))
+    finished, _ = await carry_out(workspace, "Set TIMEOUT to 60 in cfg.py")
+    assert changes() == {"cfg.py": CONFIG.replace("TIMEOUT = 30", "TIMEOUT = 60")}
+    assert "- TIMEOUT = 30\n+ TIMEOUT = 60" in finished["summary"]
+
+
+async def test_a_detail_of_new_code_is_not_a_job_of_its_own(ollama, workspace, changes):
+    jobs = [job("add_function", "Add count() to Cart"), job("change_behavior", "Return the number of items")]
+    play(ollama, jobs, block("def count(self):\n    return len(self.items)"))
+    _, engine = await carry_out(workspace, "Add count() to Cart. It returns the number of items")
+    assert (len(engine.of("plan")[0]["steps"]), list(changes())) == (1, ["cart.py"])
+
+
+async def test_one_line_of_a_document_is_found_by_its_rewrite(ollama, workspace, changes):
+    notice = "# Passes\n\nApply from the 25th.\n\nCall extension 204 for help.\n"
+    write_files(workspace, {"passes.md": notice})
+    play(ollama, order("change_value"), {"old_line": "extension 204", "new_line": "extension 311"})
+    await carry_out(workspace, "The extension in passes.md is now 311")
+    assert changes() == {"passes.md": notice.replace("204", "311")}
+
+
+async def test_a_change_that_breaks_a_test_for_no_given_reason_is_tried_again(ollama, workspace):
+    write_files(
+        workspace, {"test_cart.py": "import cart\ndef test_it():\n    assert cart.ship_cost(2) == 4\n"}
+    )
+    right = "def ship_cost(weight):\n    return abs(weight) * 2"
+    play(ollama, order("change_behavior"), block(right.replace("abs", "-")), block(right))
+    await carry_out(workspace, "ship_cost should never be negative")
+    assert right in (workspace / "cart.py").read_text()
+
+
+async def test_a_query_may_name_the_file_but_must_read_it(ollama, workspace):
+    queries = block("SELECT 99"), block("SELECT SUM(amount) FROM data/sales.csv")
+    play(ollama, order("calculate", "Total the amounts"), *queries, "It is 47.")
+    finished, _ = await carry_out(workspace, "Total the amounts")
+    assert finished["summary"].startswith("It is 47.")
+
+
+async def test_a_question_about_a_file_is_shown_what_imports_it(ollama, workspace):
+    write_files(workspace, {"shop.py": "from cart import Cart\n"})
+    play(ollama, order("explain"), "The shop breaks.")
+    await carry_out(workspace, "What if I delete cart.py?")
+    assert "cart.py is imported by: shop.py" in written(ollama)[0]
+
+
+async def test_the_quoted_old_text_says_where_to_edit(ollama, workspace, changes):
+    asking = 'def ask():\n    return "Repeat it"\n\n\ndef repeat_prompt():\n    return "Sure?"\n'
+    write_files(workspace, {"asking.py": asking})
+    play(ollama, order("change_behavior"), block('return "Again"'))
+    await carry_out(workspace, 'The repeat prompt "Repeat it" should be "Again"')
+    assert changes() == {"asking.py": asking.replace("Repeat it", "Again")}
+
+
+async def test_a_sum_with_no_figures_is_looked_up(ollama, workspace):
+    play(ollama, order("calculate", "How long is the timeout?"), "TIMEOUT is 30.")
+    finished, _ = await carry_out(workspace, "How long is the timeout?")
+    assert finished["summary"] == "TIMEOUT is 30 [cfg.py:62]."
+
+
+async def test_a_file_whose_name_was_translated_stays_with_its_job(ollama, workspace, changes):
+    write_files(workspace, {"안내.md": "어서 오세요.\n"})
+    jobs = [job("tally_csv", "Total sales.csv"), job("add_text", "Add to guide.md that parking is free")]
+    play(
+        ollama,
+        jobs,
+        block("SELECT SUM(amount) FROM sales"),
+        "47입니다.",
+        {"text_to_add": "주차는 무료입니다."},
+    )
+    await carry_out(workspace, "sales.csv 합계 알려주고 안내.md 끝에 주차 무료라고 추가해줘")
+    assert changes() == {"안내.md": "어서 오세요.\n\n주차는 무료입니다.\n"}

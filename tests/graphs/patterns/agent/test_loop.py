@@ -111,7 +111,7 @@ async def test_a_background_subagent_asks_by_name_and_can_be_awaited(ollama, wor
     assert (workspace / "x").exists()
 
 
-FREE = order("refactor_project")
+FREE = order("open_ended_task")
 GUIDE = "# Guide\n\nRun it:\n\n```sh\nmake\n```\n\nThat is all.\n"
 FENCE_IN_STRING = 'HELP = """\n```\nmake\n```\n"""\n'
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from agent_tui_agents.backends.sandbox import bubblewrap
-from agent_tui_graphs.patterns.repair import commands, testing
+from agent_tui_graphs.patterns.repair import candidates, commands, testing
 from support.acting import order, play, written
 from support.engine import open_engine
 from support.ollama import Raw
@@ -28,6 +28,11 @@ def write(folder, **files):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(autouse=True)
+def only_the_models_candidates(monkeypatch):
+    monkeypatch.setattr(candidates, "MOST_SLIPS", 0)
 
 
 @pytest.fixture
@@ -60,6 +65,13 @@ async def test_the_user_approves_one_verified_diff_and_no_guess(workspace, ollam
         *[("attempt_started", 1), ("changes_applied", 1), ("tests_failed", 1)],
         *[("attempt_started", 2), ("changes_applied", 2), ("tests_passed", 2), ("changes_applied", 2)],
     ]
+
+
+async def test_a_common_slip_is_mended_with_no_word_from_the_model(workspace, ollama, calc, monkeypatch):
+    monkeypatch.setattr(candidates, "MOST_SLIPS", 10)
+    finished, _ = await repair(workspace)
+    assert (calc.read_text(), "`+` replaces `-` at calc.py:2" in finished["summary"]) == (RIGHT, True)
+    assert all(request.get("_debug_render_only") for request in ollama.requests)
 
 
 async def test_the_model_fixes_the_token_that_it_doubts_without_a_chat(workspace, ollama, calc):

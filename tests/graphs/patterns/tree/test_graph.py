@@ -81,6 +81,16 @@ async def test_a_figure_that_a_line_rules_out_gets_no_vote(ollama, workspace, an
     assert (await think(workspace))[0].endswith("**Answer: 6**")
 
 
+async def test_two_programs_that_agree_settle_a_sum_whatever_result_the_model_claims(ollama, workspace):
+    play(ollama, order("calculate"), block("each = 6 / 4\nanswer = each * 10"), "answer = 10 * 6 / 4 = 14")
+    finished, _ = await carry_out(workspace, "If 4 pens cost $6, what do 10 cost?")
+    assert ("**Answer: 15" in finished["summary"], finished["checked"], len(ollama.requests)) == (
+        True,
+        True,
+        3,
+    )
+
+
 async def test_a_sum_is_worked_out_by_code_and_checked_against_words(ollama, workspace):
     program = block("each = 6 / 4\nanswer = each * 10")
     play(ollama, order("calculate"), program, "That makes 15.", verdict("15"), verdict("15"))
