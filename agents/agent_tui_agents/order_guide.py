@@ -26,8 +26,8 @@ KINDS = {
     "fix_tests": ("fix_failing_tests",),
     "run_tests": ("run_tests", "test_status"),
     "command": ("run_command", "move_or_delete_files"),
-    "write": ("write_text",),
-    "append": ("add_text",),
+    "write": ("write_text", "draft_text"),
+    "append": ("add_to_document",),
     "revise": ("rewrite_text", "fix_typos"),
     "save": ("save_last_reply",),
     "other": ("search_web", "remember", "use_plugin", "open_ended_task"),
@@ -58,7 +58,7 @@ _EXAMPLES = {
     "票が3枚で900円なら、7枚でいくら？": [_job("What do 7 tickets cost?", "calculate")],
     "can parse('') give None? and mention it in NEWS.md": [
         _job("Make parse('') return None", "change_behavior"),
-        _job("Add to NEWS.md that parse('') returns None", "add_text"),
+        _job("Add to NEWS.md that parse('') returns None", "add_to_document"),
     ],
     "git clean 하면 어떻게 돼?": [_job("What would git clean do?", "explain")],
     "메모 보고 조리법 80자 이내로 써서 요리.md로 저장": [
@@ -66,6 +66,7 @@ _EXAMPLES = {
             "Write a recipe from the memo in 요리.md", "write_text", creates="요리.md", length="80 characters"
         )
     ],
+    "일정.txt 참고해서 메일 초안 보여줘": [_job("Draft a mail from 일정.txt", "draft_text")],
     "app.yml: 4 workers, no debug": [_job("In app.yml, set 4 workers and no debug", "change_value")],
     "how many workers do we get by default": [_job("How many workers are the default?", "answer_question")],
     "CI is red again": [_job("Fix the failing tests", "fix_failing_tests")],

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_tui_agents.context.syntax import code_names, numbers
+from agent_tui_agents.context.syntax import code_names, numbers, same_amount
 from agent_tui_agents.context.wording import stems
 
 UNSUPPORTED = "[unsupported]"
@@ -64,7 +64,8 @@ def _check(written: str, lines: list[_Line], request: str) -> str:
         not figures and numbers(stated) and not any(numbers(stated) & line.figures for line in lines)
     )
     source = "" if only_echoed else _support(stated, figures, lines)
-    if not source and not figures and claim == written:
+    converted = all(any(same_amount(float(old), float(new)) for old in numbers(request)) for new in figures)
+    if not source and converted and claim == written:
         return claim
     body = claim.rstrip(".!。！")
     return f"{body} {f'[{source}]' if source else UNSUPPORTED}{claim[len(body) :]}"

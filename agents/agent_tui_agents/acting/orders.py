@@ -28,6 +28,7 @@ SHORTEST_JOB = 12  # characters
 SPELL_OUT = " If the message refers to an earlier one, word it so that it stands by itself."
 LONGEST_TRANSLATED = 500  # characters; a longer message mostly holds pasted material
 TRANSLATE = 'Translate that message into English, word for word. Reply as {"english": "…"}.'
+FINDABLE = 4.0  # as a score of the outline
 LONGEST_ORDER = 800  # tokens
 LANGUAGES = {"HANGUL": "Korean", "KANA": "Japanese", "THAI": "Thai", "GREEK": "Greek", "HEBREW": "Hebrew"}
 OTHER_LANGUAGES = (  # those that a script alone does not tell
@@ -53,8 +54,7 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         jobs = await _split(role, schema, jobs[0])
     if not jobs:
         raise Stop("The model could not follow the message. Reword it, or choose another model with --model.")
-    if len(jobs) == 1:
-        jobs = [await reconsidered(role, message, jobs[0])]
+    jobs = [await reconsidered(role, message, job) for job in jobs]
     jobs = joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message, named)
     language = await _language(role, state, message, " ".join(job["in_english"] for job in jobs))
     parts: list[Part] = []
@@ -71,6 +71,8 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         if syntax.scripts(message) and len(jobs) > 1:
             part["foreign"] = message
         part["kind"] = await asyncio.to_thread(possible_kind, part, outline)
+        if len(jobs) == 1 and language != "English" and part["kind"] in ("edit", "question") and not files:
+            part = await _findable(role, stack(state, only, TRANSLATE), part, outline)
         if part["kind"] == "math" and piped.tables(state):  # a query adds it up
             part["kind"] = "question"
         if part["kind"] != "run_tests" or not parts or parts[-1]["kind"] != "add_test":
@@ -203,6 +205,21 @@ async def _translation(role: str, prompt: list[Message], message: str) -> str:
     reply = await decide(role, prompt, record(english=words(1500)), limit=LONGEST_ORDER)
     translation = " ".join(reply["english"].split())
     return "" if translation in message or syntax.scripts(_spoken(translation)) else translation
+
+
+async def _findable(role: str, prompt: list[Message], part: Part, outline: Outline) -> Part:
+    """A short sense may have lost the one word that finds the place, which a full translation keeps."""
+
+    def best_score(reading: Part) -> float:
+        request = search_words(reading)
+        ranked = outline.ranked(request, outline.files_about(request), [])
+        return ranked[0][1] if ranked else FINDABLE
+
+    score = await asyncio.to_thread(best_score, part)
+    if score >= FINDABLE or not (english := await _translation(role, prompt, part["text"])):
+        return part
+    translated = part | {"english": english}
+    return translated if await asyncio.to_thread(best_score, translated) > score else part
 
 
 def _by_file(part: Part) -> list[Part]:

@@ -27,10 +27,14 @@ def possible_kind(part: Part, outline: Outline) -> str:
         and any(held)
     ):
         return "question" if all(held) else "edit"
-    if kind == "chat" and any(map(outline.defining, syntax.code_names(part["text"]))):
+    if kind == "chat" and _names_definition(part, outline):
         return "question"
-    if kind in ("add", "edit") and _only_asks(part):
-        return "question"
+    if (
+        kind == "run_tests"
+        and any(map(TEST_FILE.search, part["missing"]))
+        and _names_definition(part, outline)
+    ):
+        return "add_test"
     if kind in ("command", "other", "save"):
         return kind
     if new_file := next(
@@ -47,6 +51,8 @@ def possible_kind(part: Part, outline: Outline) -> str:
         return "write" if kind == "add" else kind
     if kind in ("append", "revise") and not all(map(_is_material, files)):
         return "edit"
+    if kind == "edit" and part["action"].startswith("add_") and not files and _points_at_prose(part, outline):
+        return "append"
     if kind == "edit" and creates and not creates.isupper() and not any(map(is_prose, files)):
         return "add"
     if kind == "rename" and not _names_code(part, outline):
@@ -63,22 +69,25 @@ def _is_material(path: str) -> bool:
     return is_prose(path) or is_table(path) or is_document(path)
 
 
-def _only_asks(part: Part) -> bool:
-    """Whether it ends in a question mark, and gives no figure, text or name that a change could put in."""
-    text = part["text"].rstrip()
-    gives = syntax.numbers(text) or syntax.quoted(text) or part["missing"] or "creates" in part
-    return text.endswith(("?", "？")) and not gives and not part["action"].startswith(("fix", "add_"))
+def _names_definition(part: Part, outline: Outline) -> bool:
+    return any(map(outline.defining, syntax.code_names(part["text"])))
 
 
 def _asks_the_project(part: Part, outline: Outline) -> bool:
     """A sum brings its own figures. Without them, or beside a name or a table, they are to be looked up."""
     request = f"{part['text']}\n{part['english']}"
-    if not syntax.numbers(request) or any(map(outline.defining, syntax.code_names(part["text"]))):
+    if not syntax.numbers(request) or _names_definition(part, outline):
         return True
     files = outline.files_about(request)
     if len(syntax.numbers(request)) > 1:
         files = list(filter(is_table, files))
     return any(score >= FILE_NAMED for _, score in outline.ranked(request, files, [])[:1])
+
+
+def _points_at_prose(part: Part, outline: Outline) -> bool:
+    request = f"{part['text']}\n{part['english']}"
+    best = outline.ranked(request, outline.files_about(request), [])[:1]
+    return any(is_prose(place["path"]) and score >= FILE_NAMED for place, score in best)
 
 
 def _names_code(part: Part, outline: Outline) -> bool:

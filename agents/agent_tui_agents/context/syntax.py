@@ -1,5 +1,6 @@
 """What a message spells out: quoted text, code names, paths and numbers. Its wording is left alone."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable
@@ -18,6 +19,8 @@ _WORD = re.compile(r"\b[A-Za-z_]\w*", re.ASCII)
 _PATH = re.compile(r"(?<![\w./-])[\w./-]{1,255}\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_(])")
 _CODE_LIKE = re.compile(r"_|[a-z][A-Z]")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?", re.ASCII)
+# A request may give a value in another unit than the code: minutes for seconds, 10% for 0.1, 5만 for 50000.
+SCALES = (1, 7, 24, 60, 1440, 3600, 86400, 1024, 1024**2, 1024**3)
 _SCRIPTS = {"HIRAGANA": "KANA", "KATAKANA": "KANA", "KATAKANA-HIRAGANA": "KANA"}
 
 
@@ -68,3 +71,14 @@ def scripts(text: str) -> set[str]:
     letters = (letter for letter in set(text) if letter.isalpha() and not letter.isascii())
     named = {unicodedata.name(letter, "LATIN").split()[0] for letter in letters}
     return {_SCRIPTS.get(name, name) for name in named} - {"LATIN", "FEMININE", "MASCULINE", "MICRO"}
+
+
+def same_amount(asked: float, found: float) -> bool:
+    if not asked or not found:
+        return asked == found
+    ratio = max(asked, found) / min(asked, found)
+    powers = (math.log10(ratio / scale) for scale in SCALES)
+    as_share = math.isclose(abs(found - 1), asked / 100)
+    return as_share or any(
+        power > -1e-9 and math.isclose(power, round(power), abs_tol=1e-9) for power in powers
+    )

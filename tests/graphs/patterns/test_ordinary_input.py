@@ -39,7 +39,7 @@ async def test_the_writer_draws_on_a_pdf_and_adds_to_a_file_in_its_own_encoding(
     write_files(
         workspace, {"plan.pdf": SOURCES["plan.pdf"], "notes.txt": "회의 기록입니다.\r\n".encode("cp949")}
     )
-    play(ollama, order("add_text", "Add the budget"), {"text_to_add": "예산은 500 유로입니다."})
+    play(ollama, order("add_to_document", "Add the budget"), {"text_to_add": "예산은 500 유로입니다."})
     await carry_out(workspace, "notes.txt 끝에 plan.pdf 의 예산을 덧붙여줘")
     assert "The budget is 500 euros." in ollama.prompt()
     assert (workspace / "notes.txt").read_bytes().decode(

@@ -68,7 +68,7 @@ async def _home(job: Job, found: looking.Ranked, named: list[Place]) -> Place:
         homes.setdefault((home["path"], home["title"]), (home, score))
     for path in job.part["files"]:
         homes.setdefault((path, ""), (job.outline.whole(path), 0))
-    likely, _ = await looking.choose(job, list(homes.values()), "Where does the new code belong?")
+    likely, _ = await looking.choose(job, list(homes.values()), "should get the new code?")
     return likely[0][0]
 
 

@@ -28,6 +28,7 @@ LONGEST_ANSWER = 1024  # tokens
 MOST_USERS = 8
 FILES_SHOWN = 6  # with a question about a command
 QUOTES_OFFERED = 30
+QUOTED = "Reply with that alone, in double quotes."  # or the quote that the schema forces surprises it
 NO_QUOTE = "none"
 KINDS = ("function", "class", "value", "passage", "table")
 
@@ -64,7 +65,7 @@ async def look(job: Job) -> Update:
     if job.part["action"] in ("tally_csv", "calculate"):
         weighted = [(place, score * (1.5 if place["kind"] == "table" else 1)) for place, score in found]
         found = sorted(weighted, key=lambda item: -item[1])
-    likely, listing = await looking.choose(job, found, "Which one holds the answer?")
+    likely, listing = await looking.choose(job, found, "holds the answer?")
     if likely[0][0]["kind"] == "table":
         return {"places": [likely[0][0]]}
     return {"places": await asyncio.to_thread(_to_read, job, likely, found, room), "listing": listing}
@@ -212,7 +213,7 @@ async def _quote(job: Job, answer: str, sources: dict[str, str]) -> str:
     prompt = [
         *_prompt(job),
         assistant(answer),
-        {"role": "user", "content": f"Which line shows that? {looking.QUOTED}"},
+        {"role": "user", "content": f"Which line shows that? {QUOTED}"},
     ]
     return lines.get(next(iter(await weigh(job.role, prompt, [*offered, NO_QUOTE]))), "")
 

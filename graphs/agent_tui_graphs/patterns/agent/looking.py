@@ -14,11 +14,11 @@ from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.context.wording import closest_lines
 from agent_tui_agents.gate.gate import use_tool
 from agent_tui_agents.harness import current
-from agent_tui_agents.models.chat import weigh
 from agent_tui_agents.tools.base import Caller
 from agent_tui_agents.tools.registry import tools_of
 from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.patterns.agent.job import Job, Miss
+from agent_tui_graphs.patterns.agent.pointing import point
 
 OFFERED, OFFERED_BLIND = 7, 16  # places; more when no word of the request points anywhere
 GOOD_SCORE = 8.0
@@ -26,9 +26,6 @@ CLEAR_LEAD = 2.0  # over the next place, past which the model is not asked
 LABEL = 60  # characters
 LONG_DOCSTRING = 3  # lines
 MOST_VALUES = 4
-QUOTED = (
-    "Reply with that alone, in double quotes."  # or the quote that the schema forces takes it by surprise
-)
 
 Ranked = list[tuple[Place, float]]
 
@@ -105,7 +102,7 @@ def within_class(job: Job, found: Ranked) -> Ranked:
 
 
 async def choose(job: Job, found: Ranked, question: str) -> tuple[Ranked, str]:
-    """The places with their odds, likeliest first, and the listing that the model was shown."""
+    """The places with their odds, likeliest first, and their listing. `question` ends "Which name…"."""
     best = found[0][1]
     if found[0][0] in named_in_request(job, found, plainly=True):
         return [(found[0][0], 1.0)], ""
@@ -113,11 +110,16 @@ async def choose(job: Job, found: Ranked, question: str) -> tuple[Ranked, str]:
         return [(found[0][0], 1.0)], ""
     offered = found[:OFFERED_BLIND] if best < GOOD_SCORE else [f for f in found[:OFFERED] if f[1] > best / 4]
     names = _names([place for place, _ in offered])
-    listing = _listing(job, dict(zip(names, (place for place, _ in offered), strict=True)))
-    odds = await weigh(job.role, stack(job.state, listing, f"Task: {job.task}\n{question} {QUOTED}"), names)
+    places = dict(zip(names, (place for place, _ in offered), strict=True))
+    listing = _listing(job, places)
+    request = (
+        f"Task: {job.task}\nWhich name in that list {question} Reply with the name alone, in double quotes."
+    )
+    labels = [(name, _label(job, name, place)) for name, place in places.items()]
+    votes = await point(job.role, stack(job.state, listing, request), labels)
     weighted = [
-        (place, (odds[name] + 0.05) * (0.2 + score / max(best, GOOD_SCORE)) ** 2)
-        for name, (place, score) in zip(names, offered, strict=True)
+        (place, (vote + 0.05) * (0.2 + score / max(best, GOOD_SCORE)) ** 2)
+        for vote, (place, score) in zip(votes, offered, strict=True)
     ]
     total = sum(weight for _, weight in weighted)
     return sorted(((place, weight / total) for place, weight in weighted), key=lambda item: -item[1]), listing

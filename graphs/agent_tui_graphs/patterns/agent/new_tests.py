@@ -26,7 +26,7 @@ async def look(job: Job) -> Update:
     found = await looking.ranked(job, ("function",), sources)
     if not (found := [(place, score) for place, score in found if not TEST_FILE.search(place["path"])]):
         raise Miss("I found no code to test", elsewhere=True)
-    subject = (await looking.choose(job, found, "Which one is to be tested?"))[0][0][0]
+    subject = (await looking.choose(job, found, "is to be tested?"))[0][0][0]
     owner = subject["title"].rpartition(".")[0]
     makers = [
         place

@@ -1,7 +1,6 @@
 """What code can find out about a change before the user sees it."""
 
 import asyncio
-import math
 import os
 import re
 from collections.abc import Iterable
@@ -15,9 +14,6 @@ from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current
 from agent_tui_graphs.patterns.agent import looking, trying
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
-
-# A request may give a value in another unit than the code: minutes for seconds, 10% for 0.1, 5만 for 50000.
-SCALES = (1, 7, 24, 60, 1440, 3600, 86400, 1024, 1024**2, 1024**3)
 
 Change = tuple[str, str, str]  # a path, and its text before and after
 
@@ -88,6 +84,8 @@ def _asked_for(job: Job, attempt: Attempt, changes: list[Change]) -> str:
         wanted and job.part["kind"] == "edit" and left_out(wanted, added, "") == wanted and _sets(job)
     ):
         raise _short_of(job, attempt, absent or wanted, progress=_gains(job, wanted, added))
+    if _sets(job) and not removed and job.state["places"][0]["kind"] == "function" and not _is_named(job):
+        raise Miss("it adds a line, and leaves the old value as it was", elsewhere=True)
     if untouched := _values_left(job, changes):
         raise _short_of(job, attempt, untouched, progress=True)
     met = [item for item in wanted if item not in unmet]
@@ -132,26 +130,19 @@ def left_out(wanted: list[str], added: str, other: str) -> list[str]:
     """What neither text holds. A figure may be in another unit, if a figure that was added is too."""
     figures = [item for item in wanted if syntax.numbers(item) == {item}]
     spare = syntax.numbers(added) - set(figures)
-    converted = [item for item in figures if any(_same_amount(float(item), float(new)) for new in spare)]
+    converted = [
+        item for item in figures if any(syntax.same_amount(float(item), float(new)) for new in spare)
+    ]
     exact, loose = syntax.numbers(f"{added}\n{other}"), syntax.numbers(other) if converted else set()
 
     def is_there(item: str) -> bool:
         if item not in figures:
             return item.strip() in added or item.strip() in other
-        return item in (*exact, *converted) or any(_same_amount(float(item), float(old)) for old in loose)
+        return item in (*exact, *converted) or any(
+            syntax.same_amount(float(item), float(old)) for old in loose
+        )
 
     return [item for item in wanted if not is_there(item)]
-
-
-def _same_amount(asked: float, found: float) -> bool:
-    if not asked or not found:
-        return asked == found
-    ratio = max(asked, found) / min(asked, found)
-    powers = (math.log10(ratio / scale) for scale in SCALES)
-    as_share = math.isclose(abs(found - 1), asked / 100)
-    return as_share or any(
-        power > -1e-9 and math.isclose(power, round(power), abs_tol=1e-9) for power in powers
-    )
 
 
 def _values_left(job: Job, changes: list[Change]) -> list[str]:

@@ -34,7 +34,7 @@ async def act(job: Job) -> Attempt:
         found = await looking.ranked(job, ("function", "class", "value"), job.part["files"])
         if not found or not words:
             raise Miss("I found no name to change", final=True)
-        likely, _ = await looking.choose(job, found, "Which one is to be renamed?")
+        likely, _ = await looking.choose(job, found, "is to be renamed?")
         old = [likely[0][0]["title"].rpartition(".")[2]]
     schema = record(old_name=one_of(old), new_name=one_of(words or old))
     names = await decide(job.role, job.prompt("", "Give the old name and the new name, in JSON."), schema)

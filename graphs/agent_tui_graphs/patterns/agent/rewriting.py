@@ -19,6 +19,7 @@ from agent_tui_agents.state import Update
 from agent_tui_graphs.markdown import fenced
 from agent_tui_graphs.patterns.agent import looking, proof, python_names, renaming
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
+from agent_tui_graphs.patterns.agent.pointing import point
 
 WHOLE = 700  # characters that are written again whole; in more, the model first points at a line
 SHORT = 160  # characters of a definition that is shown beside the likeliest
@@ -52,7 +53,7 @@ async def look(job: Job) -> Update:
         found = _figures_first(job, found)
         if settings := _settings(job, found):
             return {"places": settings}
-    likely, _ = await looking.choose(job, found, "Which one has to change?")
+    likely, _ = await looking.choose(job, found, "has to change?")
     first = likely[0][0]
     if not first["title"]:
         return {"places": [first]}
@@ -177,17 +178,23 @@ async def _definitions(job: Job, brief: bool) -> Attempt:
 def _asked(job: Job, matched: list[Match]) -> list[Match]:
     """Where the model put one figure in several places, only those named, or else the likeliest, get it."""
     named = looking.named_in_request(job, [(place, 0) for place, _, _ in matched])
-    others = syntax.numbers(job.part.get("foreign", "")) - syntax.numbers(job.part["text"])  # other jobs'
+    asked = syntax.numbers(job.part["text"])
+    others = syntax.numbers(job.part.get("foreign", "")) - asked  # other jobs'
+    changed = [(match, _new_figures(*match[1:])) for match in matched if _differs(*match[1:])]
+    as_written = any(figures & asked for _, figures in changed)  # then no figure is in another unit
     given: set[str] = set()
     kept: list[Match] = []
-    for place, old, new in matched:
-        figures = syntax.numbers(" ".join(new.bare)) - syntax.numbers(" ".join(old.bare))
-        if figures and figures <= others:
-            continue
-        if _differs(old, new) and (not kept or place in named or figures - given):
-            kept.append((place, old, new))
+    for match, figures in changed:
+        is_named = match[0] in named
+        unasked = figures <= others or (as_written and not figures & asked and not is_named)
+        if not (figures and unasked) and (not kept or is_named or figures - given):
+            kept.append(match)
             given |= figures
     return kept
+
+
+def _new_figures(old: Piece, new: Piece) -> set[str]:
+    return syntax.numbers(" ".join(new.bare)) - syntax.numbers(" ".join(old.bare))
 
 
 def _differs(old: Piece, new: Piece) -> bool:
@@ -261,9 +268,10 @@ async def _statement(job: Job, place: Place, shown: str) -> Place:
     for number in (*closest_lines(job.request, lines), *range(len(lines))):
         if lines[number] in visible and len(lines[number].strip()) > 2:
             numbers.setdefault(lines[number].strip()[: looking.LABEL], number)
-    question = f"Which line has to change? {looking.QUOTED}"
-    odds = await weigh(job.role, job.prompt(shown, question), list(numbers)[:LINES_OFFERED] or [""])
-    start = numbers.get(next(iter(odds)), 0)
+    offered = list(numbers)[:LINES_OFFERED] or [""]
+    prompt = job.prompt(shown, "Which line has to change? Copy that line alone, in double quotes.")
+    votes = await point(job.role, prompt, [(line, "") for line in offered])
+    start = numbers.get(offered[votes.index(max(votes))], 0)
     end, margin = start + 1, len(indent_of(lines[start]))
     while end < len(lines) and lines[end].strip() and len(indent_of(lines[end])) > margin:
         end += 1

@@ -39,7 +39,8 @@ async def command(job: Job) -> Attempt:
         return Attempt(commands=given)
     files = await asyncio.to_thread(current().workspace.files)
     nearby = job.part["files"] or likely_files(job.request, files, FILES_OFFERED)
-    prompt = job.prompt(f"Files: {', '.join(nearby) or 'none'}", "Give the shell command, in JSON.")
+    where = f"You are in a folder that holds {', '.join(nearby) or 'nothing'}."
+    prompt = job.prompt(where, "Give the shell command that does it, in JSON.")
     chosen = await decide(job.role, prompt, record(command=words(1000, 1)), temperature=job.temperature)
     return Attempt(commands=[chosen["command"].strip()])
 

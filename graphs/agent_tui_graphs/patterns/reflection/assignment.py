@@ -12,7 +12,7 @@ from agent_tui_agents.backends.tables import is_table
 from agent_tui_agents.context import piped
 from agent_tui_agents.context.outline import TEST_FILE, Outline
 from agent_tui_agents.context.pictures import besides_images
-from agent_tui_agents.context.prompt import stack
+from agent_tui_agents.context.prompt import assistant, stack
 from agent_tui_agents.errors import Stop, ToolError
 from agent_tui_agents.harness import current
 from agent_tui_agents.models.chat import decide
@@ -26,6 +26,12 @@ from agent_tui_graphs.patterns.state import Given
 MOST_SOURCES = 5
 RELATED = 7.0  # the score from which a place that the request does not name is taken as a source
 FOUND = 1500  # characters of such places
+_WHICH_PARAGRAPH = (
+    "Two examples first. Task: Shorten the second paragraph",
+    assistant('{"paragraph": "2"}'),
+    "Task: Correct the spelling",
+    assistant('{"paragraph": "all"}'),
+)
 
 
 class Assignment(TypedDict):
@@ -109,7 +115,9 @@ def to_save(state: Given) -> str:
     """The last draft, unless something else has been answered since."""
     answers = [item["text"] for item in state.get("transcript", []) if item["role"] not in ("user", "note")]
     draft, last = state.get("draft", ""), "".join(answers[-1:])
-    if not (text := draft if draft.strip() in last and draft else last or draft):
+    addition = last.rpartition("\n\n(")[0]  # which is shown alone, above a note
+    is_last = draft.strip() in last or (addition and draft.endswith(addition))
+    if not (text := draft if draft and is_last else last or draft):
         raise Stop("There is no draft or answer to save yet. Ask for one first.")
     return text
 
@@ -123,7 +131,8 @@ async def _paragraph(state: Given, part: Part, text: str) -> int | None:
         'number. If not, give "all". Reply in JSON.'
     )
     choices = ["all", *map(str, range(1, min(count, 99) + 1))]
-    chosen = (await decide("writer", stack(state, request), record(paragraph=one_of(choices))))["paragraph"]
+    prompt = stack(state, *_WHICH_PARAGRAPH, request)
+    chosen = (await decide("writer", prompt, record(paragraph=one_of(choices))))["paragraph"]
     return None if chosen == "all" else int(chosen) - 1
 
 

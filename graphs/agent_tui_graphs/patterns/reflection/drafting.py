@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agent_tui_agents.acting.citations import uncited
 from agent_tui_agents.acting.fences import prose_in
 from agent_tui_agents.context.prompt import assistant, stack
-from agent_tui_agents.context.syntax import numbers
+from agent_tui_agents.context.syntax import numbers, scripts
 from agent_tui_agents.models.chat import VERBATIM, decide, write
 from agent_tui_agents.models.schemas import Schema, one_of, record, several, words
 from agent_tui_agents.state import Message
@@ -26,10 +26,10 @@ from agent_tui_graphs.patterns.state import Given
 _JOINTS = {"paragraph": "\n\n", "bullet": "\n", "line": "\n", "sentence": " "}
 _ANNOUNCEMENT = re.compile(r"[^\n#*]{25,120}:\n\n")
 _BULLET_OR_TABLE = re.compile(r"[-*•|] |\d+[.)] ")
-# Without an example, a small model adds the request itself to the document.
+# Without an example, a small model adds the request itself. If the example is copied, its figure shows it.
 _AN_ADDITION = (
-    "An example first.\n\nMention at the end that dogs can come too\n\nReply with the text to add, alone.",
-    assistant('{"text_to_add": "Dogs are welcome too."}'),
+    "An example first.\n\nMention at the end that this is edition 47\n\nReply with the text to add, alone.",
+    assistant('{"text_to_add": "This is edition 47."}'),
 )
 DOCUMENT_END = 2000  # characters that an addition is written to follow
 
@@ -74,9 +74,17 @@ async def first_draft(state: Given, job: Assignment) -> tuple[str, bool]:
 
 async def _addition(state: Given, job: Assignment) -> str:
     """Empty if the model only copied the document or the request. As free text, it always copies first."""
-    prompt = stack(state, *_AN_ADDITION, *_opening(state, job))
+    prompt = stack(_without_other_parts(state, job), *_AN_ADDITION, *_opening(state, job))
     added = await decide("writer", prompt, record(text_to_add=words(1500, 1)), limit=1024, temperature=0.2)
     return without_repeats(added["text_to_add"], f"{job['before']}\n{job['request']}")
+
+
+def _without_other_parts(state: Given, job: Assignment) -> Given:
+    """Shown a message of several jobs, a model writes about the wrong one. Only a translation needs it."""
+    message = next((item for item in reversed(state["transcript"]) if item["role"] == "user"), None)
+    if not message or message["text"].partition("\n")[0] in job["request"] or scripts(message["text"]):
+        return state
+    return {"transcript": [item for item in state["transcript"] if item is not message]}
 
 
 def without_repeats(addition: str, document: str) -> str:

@@ -76,7 +76,10 @@ async def critique(state: State) -> Update:
     text, before = last["text"], job["original"] + "".join(past["text"] for past in earlier[:1])
     faults = misses(text, drafting.wanted(job))
     source = job["original"] if job["material"] else before
-    faults += drafting.invented(state, job, text, source) if source or job["material"] else []
+    if job.get("adds"):
+        faults += drafting.invented(state, job, text, "")
+    elif source or job["material"]:
+        faults += drafting.invented(state, job, text, source)
     found = {
         "It never ends. Keep it shorter.": last["cut"],
         "It is empty.": not text,
@@ -122,6 +125,8 @@ async def revise(state: State) -> Update:
     problems = last["faults"] + last["remarks"]
     job = state["job"]
     text, cut = await drafting.revision(state, job, last["text"], problems)
+    if any(text.strip("- ") == problem for problem in problems):  # it answered the critic, and wrote nothing
+        text = last["text"]
     return _drafted(state, drafting.without_repeats(text, job["before"]) if job.get("adds") else text, cut)
 
 

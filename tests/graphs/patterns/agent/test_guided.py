@@ -430,7 +430,10 @@ async def test_a_sum_with_no_figures_is_looked_up(ollama, workspace):
 
 async def test_a_file_whose_name_was_translated_stays_with_its_job(ollama, workspace, changes):
     write_files(workspace, {"안내.md": "어서 오세요.\n"})
-    jobs = [job("tally_csv", "Total sales.csv"), job("add_text", "Add to guide.md that parking is free")]
+    jobs = [
+        job("tally_csv", "Total sales.csv"),
+        job("add_to_document", "Add to guide.md that parking is free"),
+    ]
     play(
         ollama,
         jobs,
@@ -440,3 +443,25 @@ async def test_a_file_whose_name_was_translated_stays_with_its_job(ollama, works
     )
     await carry_out(workspace, "sales.csv 합계 알려주고 안내.md 끝에 주차 무료라고 추가해줘")
     assert changes() == {"안내.md": "어서 오세요.\n\n주차는 무료입니다.\n"}
+
+
+@pytest.mark.parametrize(("wish", "changed"), [("question", []), ("order", ["cart.py"])])
+async def test_a_question_that_is_labelled_as_a_command_is_read_again(
+    ollama, workspace, changes, wish, changed
+):
+    play(ollama, order("run_command", "Delete cart.py?"), Pick(wish), {"command": "rm cart.py"})
+    await carry_out(workspace, "Delete cart.py?")
+    assert list(changes()) == changed
+
+
+async def test_a_setting_that_nobody_gave_a_figure_for_stays(ollama, workspace, changes):
+    write_files(workspace, {"fines.py": "FINE_PER_DAY = 35\nFINE_CAP = 900\n"})
+    play(ollama, order("change_value"), block("FINE_PER_DAY = 12\nFINE_CAP = 1200"))
+    await carry_out(workspace, "The fine cap goes to 1200")
+    assert changes() == {"fines.py": "FINE_PER_DAY = 35\nFINE_CAP = 1200\n"}
+
+
+async def test_a_figure_of_the_question_in_another_unit_is_no_invention(ollama, workspace):
+    play(ollama, order("explain", "How would I wait 2 minutes?"), "Set TIMEOUT to 120.")
+    finished, _ = await carry_out(workspace, "How would I make the timeout 2 minutes?")
+    assert (finished["status"], finished["summary"][:18]) == ("success", "Set TIMEOUT to 120")

@@ -207,7 +207,7 @@ async def test_a_text_about_a_file_leaves_that_file_alone(ollama, workspace):
 async def test_an_addition_goes_after_the_text_that_was_read(ollama, workspace, graph, repeated):
     write_files(workspace, {"essay.md": "Tea is warm.\n"})
     addition = f"{repeated}So drink it."
-    play(ollama, order("add_text"), addition, {"text_to_add": addition})
+    play(ollama, order("add_to_document"), addition, {"text_to_add": addition})
     await carry_out(workspace, "Write a conclusion and put it in essay.md", graph=graph)
     assert (workspace / "essay.md").read_text() == "Tea is warm.\n\nSo drink it.\n"
     assert "Tea is warm." in ollama.prompt()
