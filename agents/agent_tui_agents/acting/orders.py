@@ -54,6 +54,8 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         jobs = await _split(role, schema, jobs[0])
     if not jobs:
         raise Stop("The model could not follow the message. Reword it, or choose another model with --model.")
+    if len(jobs) > 1 and syntax.scripts(_spoken(message)):
+        jobs = _with_lost_names(message, jobs)
     jobs = [await reconsidered(role, message, job) for job in jobs]
     jobs = joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message, named)
     language = await _language(role, state, message, " ".join(job["in_english"] for job in jobs))
@@ -93,7 +95,9 @@ def search_words(part: Part) -> str:
 
 def _schema(replied: bool, message: str, named: Mentions, outline: Outline) -> Schema:
     """Only what can be so is offered."""
-    actions = [action for action, kind in KIND_OF.items() if replied or kind != "save"]
+    web = current().settings.web
+    ruled_out = {"save_last_reply": not replied, "search_web": not (web.fetch or web.searxng)}
+    actions = [action for action in KIND_OF if not ruled_out.get(action)]
     job = record(in_english=words(300), action=one_of(actions))
     spoken = message
     for name in named.missing:
@@ -128,6 +132,16 @@ async def _split(role: str, schema: Schema, job: dict[str, Any]) -> list[dict[st
         return [job]
     again = await _jobs(role, {"transcript": [entry("user", sense)]}, schema, "", False)
     return again if len(again) > 1 and not _is_astray(sense, again) else [job]
+
+
+def _with_lost_names(message: str, jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A name that the translation dropped goes to the job that stands about where it does in the message."""
+    senses, jobs = " ".join(job["in_english"] for job in jobs).casefold(), list(jobs)
+    for name in syntax.words(_spoken(message)):
+        if not name.islower() and name.casefold() not in senses:
+            at = message.index(name) * len(jobs) // len(message)
+            jobs[at] = jobs[at] | {"in_english": f"{jobs[at]['in_english']} ({name})"}
+    return jobs
 
 
 def _is_astray(message: str, jobs: list[dict[str, Any]]) -> bool:

@@ -15,6 +15,20 @@ def undefined(text: str) -> set[str]:
     return {str(each.message_args[0]) for each in found if isinstance(each, messages.UndefinedName)}
 
 
+def ignored_parameters(text: str) -> set[str]:
+    """Those that their function never reads, as `function.parameter`."""
+    try:
+        nodes = list(ast.walk(ast.parse(text)))
+    except (SyntaxError, ValueError, RecursionError):
+        return set()
+    ignored = set()
+    for function in (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)):
+        read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)} | {"self", "cls"}
+        taken = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+        ignored |= {f"{function.name}.{name}" for name in taken - read}
+    return ignored
+
+
 def offered(code: str) -> dict[str, str]:
     """A line for each name that the code imports."""
     lines = {}

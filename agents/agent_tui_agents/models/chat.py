@@ -19,7 +19,7 @@ from agent_tui_agents.state import Message
 __all__ = ["LONGEST_REPLY", "VERBATIM", "BrokenToolCall", "decide", "decide_with_tokens", "weigh", "write"]
 
 LONGEST_REPLY = 4096
-NO_LABEL = "I did not ask for a label. Do what my last message says, with no JSON."
+NO_LABEL = "Write it out as plain text or code, with no JSON."
 # Penalties on repeats make a model alter the code, figures and spelling that it copies.
 VERBATIM = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
 
@@ -56,8 +56,9 @@ async def write(
     if is_label(reply.text):
         if shown:
             emit(Said(type="said", role=role, call=reply.call, message=""))
-        correction = [{"role": "assistant", "content": reply.text}, {"role": "user", "content": NO_LABEL}]
-        reply = await asking.ask(replace(asked, messages=[*messages, *correction]))
+        *earlier, last = messages  # told off in a turn of its own, a model begins by apologising
+        reminded = last | {"content": f"{last['content']}\n{NO_LABEL}"}
+        reply = await asking.ask(replace(asked, messages=[*earlier, reminded]))
     return replace(reply, text="") if is_label(reply.text) else reply
 
 

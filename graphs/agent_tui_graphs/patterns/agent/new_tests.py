@@ -15,6 +15,9 @@ from agent_tui_graphs.patterns.agent.adding import CONSTRUCTORS
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
 
 LONGEST = 700  # tokens
+_ASSERTS = re.compile(
+    r"\bassert|\bwith .*raises\(|raises\([\w.]+, *(?!match=)\w"
+)  # not `raises(Error)` alone
 SAMPLE = 8  # lines of a test file that show how tests are written here
 
 
@@ -94,7 +97,7 @@ def _with_tests(job: Job, path: str, text: str, code: str) -> str:
     new = [piece for piece in new if not _in_project(job, piece.definition.name)]
     tests = [piece for piece in new if piece.definition.name.lower().startswith("test")]
     body = "\n".join(line for piece in tests for line in piece.lines)
-    if "assert" not in body and "raises" not in body:
+    if not _ASSERTS.search(body):
         raise Miss("the reply had no new test function that asserts something")
     for piece in new:
         text = splicing.inserted(path, text, piece, None)

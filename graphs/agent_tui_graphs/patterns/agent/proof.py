@@ -52,7 +52,14 @@ def _unchanged(job: Job) -> Attempt:
         named = place["kind"] == "value" and place["title"] in job.request
         if named and wanted and wanted <= syntax.numbers(source) and not job.state["kept"]:
             return Attempt(text=f"`{source}` ({place['path']})", evidence="it was so already")
-    raise Miss("the reply changed nothing", elsewhere=not _is_named(job))
+    raise Miss("the reply changed nothing", elsewhere=not _is_named(job) and not _was_just_edited(job))
+
+
+def _was_just_edited(job: Job) -> bool:
+    """A follow-up most often means the same place, so that gets a second try."""
+    place = job.state["places"][0] if job.state["places"] else None
+    is_recent = place and f"{place['path']}:{place['title']}" in job.state.get("recent", [])
+    return bool(is_recent) and not job.state["setbacks"]
 
 
 def _is_named(job: Job) -> bool:
@@ -65,6 +72,10 @@ def _require_sound(job: Job, path: str, old: str, new: str) -> None:
         raise Miss(f"it leaves {path} with a syntax error: {problem}")
     if path.endswith(".py") and (names := imports.undefined(new) - imports.undefined(old)):
         raise Miss(f"it uses {listed(sorted(names))}, which nothing defines")
+    if path.endswith(".py") and job.part["kind"] == "edit" and not _is_named(job):
+        ignored = imports.ignored_parameters(new) - imports.ignored_parameters(old)
+        if ignored:  # a value was written in, in place of what the caller passes
+            raise Miss(f"it no longer uses {listed(sorted(ignored))}")
     if job.part["kind"] != "remove":
         if gone := {d.title for d in definitions(path, old)} - {d.title for d in definitions(path, new)}:
             raise Miss(f"it loses {listed(sorted(gone))}")

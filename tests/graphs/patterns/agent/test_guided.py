@@ -465,3 +465,17 @@ async def test_a_figure_of_the_question_in_another_unit_is_no_invention(ollama, 
     play(ollama, order("explain", "How would I wait 2 minutes?"), "Set TIMEOUT to 120.")
     finished, _ = await carry_out(workspace, "How would I make the timeout 2 minutes?")
     assert (finished["status"], finished["summary"][:18]) == ("success", "Set TIMEOUT to 120")
+
+
+async def test_a_value_is_not_written_over_what_the_caller_passes(ollama, workspace, changes):
+    play(ollama, order("change_behavior"), block("def ship_cost(weight):\n    return 9"))
+    finished, _ = await carry_out(workspace, "Shipping should cost 9 by weight in cart.py")
+    assert (finished["status"], changes()) == ("failed", {})
+
+
+async def test_a_test_that_only_names_an_error_asserts_nothing(ollama, workspace, changes):
+    play(
+        ollama, order("write_test"), block("def test_it():\n    pytest.raises(ValueError)\n    ship_cost(1)")
+    )
+    finished, _ = await carry_out(workspace, "Write a test for ship_cost")
+    assert (finished["status"], changes()) == ("failed", {})
