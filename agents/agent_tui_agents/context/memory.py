@@ -46,5 +46,15 @@ def header(root: Path, with_guide: bool) -> str:
     return "\n\n".join(parts)
 
 
+def unread_memory(root: Path) -> list[str]:
+    """A warning for each file whose end no agent will see."""
+    return [
+        f"Agents read only the first {LONGEST_MEMORY:,} characters of {file['path']}. "
+        "Put what matters first, or move the rest into a skill."
+        for file in memory_files(root)
+        if len(file["text"].strip()) > LONGEST_MEMORY
+    ]
+
+
 def holds_credential(text: str) -> bool:
     return any(shape.search(text) for shape in (_CREDENTIAL, TOKEN, URL_PASSWORD))

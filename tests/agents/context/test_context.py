@@ -73,6 +73,15 @@ async def test_long_output_goes_to_a_scratch_file(ollama, workspace):
     assert all(part in ollama.prompt() for part in (path, "1\n2\n", "4999\n5000"))
 
 
+async def test_the_user_is_told_once_of_memory_that_is_too_long_to_read(ollama, workspace):
+    (workspace / "AGENTS.md").write_text("- Be brief.\n" * 400)
+    large(ollama).script("Hello.", "Hello again.")
+    async with open_engine(workspace, graph="agent") as engine:
+        await engine.ask("Hi")
+        await engine.ask("Hi again")
+    assert ["first 4,000 characters" in notice["message"] for notice in engine.of("notice")] == [True]
+
+
 async def test_remembering_asks_and_refuses_credentials(ollama, workspace):
     (workspace / "AGENTS.md").write_bytes(b"# Rules\r\nBe brief.")
     facts = call("remember", fact="my password is hunter22"), call("remember", fact="Indent with tabs")

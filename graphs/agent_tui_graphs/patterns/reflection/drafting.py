@@ -11,7 +11,6 @@ from agent_tui_agents.models.chat import VERBATIM, decide, write
 from agent_tui_agents.models.schemas import Schema, one_of, record, several, words
 from agent_tui_agents.state import Message
 from agent_tui_graphs.patterns.reflection.assignment import Assignment
-from agent_tui_graphs.patterns.reflection.mending import mended
 from agent_tui_graphs.patterns.reflection.reading import revived
 from agent_tui_graphs.patterns.reflection.requirements import (
     Count,
@@ -21,6 +20,7 @@ from agent_tui_graphs.patterns.reflection.requirements import (
     Wording,
     misses,
 )
+from agent_tui_graphs.patterns.reflection.sentence_edits import mended
 from agent_tui_graphs.patterns.state import Given
 
 _JOINTS = {"paragraph": "\n\n", "bullet": "\n", "line": "\n", "sentence": " "}

@@ -12,13 +12,21 @@ from agent_tui_agents.models.continuation import continuing, render
 from agent_tui_agents.models.model import Model
 from agent_tui_agents.state import Message
 from agent_tui_graphs.patterns.repair import prompts, rewrites
-from agent_tui_graphs.patterns.repair.doubts import Departure, Doubt, Predictor, extend, leading, scan, swap
 from agent_tui_graphs.patterns.repair.locate import Suspect, code_of, failing_tests, suspects
 from agent_tui_graphs.patterns.repair.project import Edits, Project
 from agent_tui_graphs.patterns.repair.regions import indent_of, line_span
 from agent_tui_graphs.patterns.repair.screening import digest, is_sound
 from agent_tui_graphs.patterns.repair.slips import slips
 from agent_tui_graphs.patterns.repair.state import Inquiry, Repair
+from agent_tui_graphs.patterns.repair.token_scan import (
+    Departure,
+    Doubt,
+    Predictor,
+    extend,
+    leading,
+    scan,
+    swap,
+)
 
 ROLE = "developer"
 STRETCH = 900  # characters that are scanned before their doubts are tried

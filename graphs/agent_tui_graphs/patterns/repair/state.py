@@ -3,9 +3,9 @@
 from typing_extensions import TypedDict
 
 from agent_tui_agents.harness import current
-from agent_tui_graphs.patterns.repair.doubts import Doubt
 from agent_tui_graphs.patterns.repair.failure import Failure
 from agent_tui_graphs.patterns.repair.project import Edits, Project
+from agent_tui_graphs.patterns.repair.token_scan import Doubt
 from agent_tui_graphs.patterns.state import Given
 
 

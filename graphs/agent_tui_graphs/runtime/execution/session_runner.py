@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal
 
+from agent_tui_agents.context.memory import unread_memory
 from agent_tui_agents.context.prompt import opening
 from agent_tui_agents.errors import UsageError
 from agent_tui_agents.harness import Harness
@@ -90,7 +91,8 @@ class SessionRunner:
             journal.emit(
                 {"type": "graph_loaded", "graph": program.name, "path": [], "topology": program.topology}
             )
-            for caveat in program.caveats:
+            unread = [] if program.from_user else unread_memory(self.harness.workspace.root)
+            for caveat in (*program.caveats, *unread):
                 journal.emit({"type": "notice", "level": "warning", "message": caveat})
         self.approvals.gated = not program.from_user
         runs = program if session.turn["request"]["type"] == "send" else housekeeping(program)

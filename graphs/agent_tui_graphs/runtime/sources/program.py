@@ -93,7 +93,7 @@ def built_in(settings: Settings) -> Program:
 
 def housekeeping(beside: Program) -> Program:
     """The screen keeps showing the session's graph while a chore runs."""
-    from agent_tui_graphs.patterns.chores import build
+    from agent_tui_graphs.patterns.slash_commands import build
 
     program = Program(beside.name, build().compile())
     program.topology = beside.topology

@@ -1,7 +1,7 @@
 import pytest
 
 from agent_tui_agents.models.continuation import Token
-from agent_tui_graphs.patterns.repair.doubts import Departure, extend, scan, swap
+from agent_tui_graphs.patterns.repair.token_scan import Departure, extend, scan, swap
 from support.predicting import beliefs
 
 HEAD = "def total(items):"
