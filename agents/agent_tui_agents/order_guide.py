@@ -22,7 +22,7 @@ KINDS = {
     "add": ("add_function", "create_script"),
     "remove": ("remove_code",),
     "rename": ("rename_identifier",),
-    "add_test": ("write_test",),
+    "add_test": ("write_test", "add_test"),
     "fix_tests": ("fix_failing_tests",),
     "run_tests": ("run_tests", "test_status"),
     "command": ("run_command", "move_or_delete_files"),

@@ -8,7 +8,8 @@ from typing import Any
 
 from agent_tui_agents.acting.joining import joined
 from agent_tui_agents.acting.readings import CODE_KINDS, TEXT_KINDS, is_prose, possible_kind
-from agent_tui_agents.acting.second_reading import reconsidered
+from agent_tui_agents.acting.second_reading import reconsidered, unless_only_asked
+from agent_tui_agents.backends.tables import is_table
 from agent_tui_agents.context import piped, syntax
 from agent_tui_agents.context.mentions import Mentions, mentions
 from agent_tui_agents.context.outline import Outline
@@ -28,6 +29,7 @@ SHORTEST_JOB = 12  # characters
 SPELL_OUT = " If the message refers to an earlier one, word it so that it stands by itself."
 LONGEST_TRANSLATED = 500  # characters; a longer message mostly holds pasted material
 TRANSLATE = 'Translate that message into English, word for word. Reply as {"english": "…"}.'
+EVEN_ODDS = 0.5
 FINDABLE = 4.0  # as a score of the outline
 LONGEST_ORDER = 800  # tokens
 LANGUAGES = {"HANGUL": "Korean", "KANA": "Japanese", "THAI": "Thai", "GREEK": "Greek", "HEBREW": "Hebrew"}
@@ -56,7 +58,12 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         raise Stop("The model could not follow the message. Reword it, or choose another model with --model.")
     if len(jobs) > 1 and syntax.scripts(_spoken(message)):
         jobs = _with_lost_names(message, jobs)
-    jobs = [await reconsidered(role, message, job) for job in jobs]
+    if len(jobs) == 1 and _lost_its_question(message, jobs[0]):
+        foreign = syntax.scripts(_spoken(message))
+        literal = await _translation(role, stack(state, only, TRANSLATE), message) if foreign else message
+        jobs = [await unless_only_asked(role, literal or message, jobs[0], EVEN_ODDS)]
+    else:
+        jobs = [await reconsidered(role, message, job) for job in jobs]
     jobs = joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message, named)
     language = await _language(role, state, message, " ".join(job["in_english"] for job in jobs))
     parts: list[Part] = []
@@ -78,7 +85,7 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
         if part["kind"] == "math" and piped.tables(state):  # a query adds it up
             part["kind"] = "question"
         if part["kind"] != "run_tests" or not parts or parts[-1]["kind"] != "add_test":
-            parts += _by_file(part)
+            parts += _in_steps(part)
     return [part | {"id": number} for number, part in enumerate(parts, 1)]
 
 
@@ -132,6 +139,12 @@ async def _split(role: str, schema: Schema, job: dict[str, Any]) -> list[dict[st
         return [job]
     again = await _jobs(role, {"transcript": [entry("user", sense)]}, schema, "", False)
     return again if len(again) > 1 and not _is_astray(sense, again) else [job]
+
+
+def _lost_its_question(message: str, job: dict[str, Any]) -> bool:
+    """A short sense may turn "where would I change it?" into "change it"."""
+    changes = KIND_OF[job["action"]] in (*CODE_KINDS, "command") and len(message) <= LONGEST_TRANSLATED
+    return changes and syntax.asks(_spoken(message)) and not syntax.asks(job["in_english"])
 
 
 def _with_lost_names(message: str, jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -236,8 +249,12 @@ async def _findable(role: str, prompt: list[Message], part: Part, outline: Outli
     return translated if await asyncio.to_thread(best_score, translated) > score else part
 
 
-def _by_file(part: Part) -> list[Part]:
-    """Each document is revised by itself."""
+def _in_steps(part: Part) -> list[Part]:
+    """Each document is revised by itself. A writer gets a table's figures from a query, never by counting."""
+    tables = list(filter(is_table, part["files"]))
+    if part["kind"] == "write" and tables:
+        query = part | {"kind": "question", "files": tables, "missing": []}
+        return [query, part | {"files": [path for path in part["files"] if path not in tables]}]
     if part["kind"] != "revise" or len(part["files"]) < 2:
         return [part]
     return [part | {"files": [path], "english": f"{part['english']} ({path})"} for path in part["files"]]

@@ -1,5 +1,6 @@
 """Holds the model's reading of a job to the facts: which files and names exist, and what they are."""
 
+from agent_tui_agents.backends.definitions import is_code
 from agent_tui_agents.backends.documents import is_document
 from agent_tui_agents.backends.tables import is_table
 from agent_tui_agents.context import syntax
@@ -35,6 +36,8 @@ def possible_kind(part: Part, outline: Outline) -> str:
         and _names_definition(part, outline)
     ):
         return "add_test"
+    if kind == "other" and files and syntax.asks(part["english"]):
+        return "question"
     if kind in ("command", "other", "save"):
         return kind
     if new_file := next(
@@ -53,6 +56,8 @@ def possible_kind(part: Part, outline: Outline) -> str:
         return "edit"
     if kind == "edit" and part["action"].startswith("add_") and not files and _points_at_prose(part, outline):
         return "append"
+    if kind == "edit" and part["action"].startswith("add_") and files and _names_only_new_code(part, outline):
+        return "add"
     if kind == "edit" and creates and not creates.isupper() and not any(map(is_prose, files)):
         return "add"
     if kind == "rename" and not _names_code(part, outline):
@@ -67,6 +72,14 @@ def possible_kind(part: Part, outline: Outline) -> str:
 def _is_material(path: str) -> bool:
     """Whether a writer could draw on it."""
     return is_prose(path) or is_table(path) or is_document(path)
+
+
+def _names_only_new_code(part: Part, outline: Outline) -> bool:
+    text = part["text"]
+    for path in syntax.paths(text):
+        text = text.replace(path, " ")
+    names = syntax.code_names(text)
+    return bool(names) and all(map(is_code, part["files"])) and not any(map(outline.holds, names))
 
 
 def _names_definition(part: Part, outline: Outline) -> bool:

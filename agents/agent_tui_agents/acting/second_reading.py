@@ -50,16 +50,21 @@ async def reconsidered(role: str, message: str, job: dict[str, Any]) -> dict[str
     if len(message) > LONGEST:
         return job
     if kind in CHANGING_KINDS and sense.rstrip().endswith("?"):
-        odds = await _odds(role, QUESTIONS, sense)
-        return job if odds["order"] >= LIKELY else job | {"action": "explain"}
-    passive = kind in ("question", "chat", "math") and job["certainty"] < UNSURE
-    asks = any(mark in f"{message}{sense}" for mark in "?？")
-    if not passive or asks or len(sense.split()) < SHORTEST:
+        return await unless_only_asked(role, sense, job, LIKELY)
+    doubtful = job["certainty"] < UNSURE or bool(syntax.quoted(message))  # it may be a text to put in
+    passive = kind in ("question", "chat", "math") and doubtful
+    if not passive or syntax.asks(f"{message}{sense}") or len(sense.split()) < SHORTEST:
         return job
     odds = await _odds(role, STATEMENTS, sense)
     if odds["change"] >= SURE:
         return job | {"action": "change_value" if syntax.numbers(sense) else "change_behavior"}
     return job | {"action": "run_command"} if odds["run"] >= SURE else job
+
+
+async def unless_only_asked(role: str, words: str, job: dict[str, Any], needed: float) -> dict[str, Any]:
+    """The job stays if `words` are likely enough to be an order. Otherwise it is only explained."""
+    odds = await _odds(role, QUESTIONS, words)
+    return job if odds["order"] >= needed else job | {"action": "explain", "in_english": words}
 
 
 async def _odds(role: str, practice: Practice, sense: str) -> dict[str, float]:

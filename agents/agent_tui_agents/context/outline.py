@@ -201,10 +201,11 @@ def spelled_out(place: Place, request: str) -> float:
 
 
 def _stem_is_in(path: str, request: str) -> bool:
-    """People name a document without its ending."""
+    """People name a document without its ending, and with spaces for its dashes."""
     stem = fold(PurePath(path).stem)
+    spoken = "[-_ ]".join(map(re.escape, re.split("[-_ ]", stem)))
     return len(stem) > (2 if stem.isascii() else 1) and bool(
-        re.search(rf"(?<![a-z]){re.escape(stem)}(?![a-z_])", fold(request))
+        re.search(rf"(?<![a-z]){spoken}(?![a-z_])", fold(request))
     )
 
 

@@ -73,6 +73,10 @@ def scripts(text: str) -> set[str]:
     return {_SCRIPTS.get(name, name) for name in named} - {"LATIN", "FEMININE", "MASCULINE", "MICRO"}
 
 
+def asks(text: str) -> bool:
+    return any(mark in text for mark in "?？؟")
+
+
 def same_amount(asked: float, found: float) -> bool:
     if not asked or not found:
         return asked == found

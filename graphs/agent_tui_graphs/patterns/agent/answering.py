@@ -44,6 +44,11 @@ async def look(job: Job) -> Update:
         raise Miss(str(error), final=True) from error
     if not files and (job.part["files"] or piped.given(job.state)):
         return {"places": []}  # the message itself holds what is asked about
+    spelled = (*syntax.backticked(job.request), *syntax.quoted(job.request))
+    about_command = any(" " in text and running.starts_program(text) for text in spelled)
+    if about_command and all(map(is_table, files)):  # a query could not say what it does to a table
+        nearby = likely_files(job.request, await asyncio.to_thread(outline.workspace.files), FILES_SHOWN)
+        return {"places": [], "listing": f"Some of the project's files: {', '.join(nearby)}"}
     if files and all(map(is_table, files)):
         return {"places": [outline.whole(path) for path in files]}
     room = (await current().models.get(job.role)).window  # as characters, about a third of the window
@@ -52,10 +57,6 @@ async def look(job: Job) -> Update:
         room if all(is_prose(path) or is_converted(path) for path in files) else SHORT_FILE
     ):
         return {"places": [outline.whole(path) for path in files]}
-    spelled = (*syntax.backticked(job.request), *syntax.quoted(job.request))
-    if not files and any(" " in text and running.starts_program(text) for text in spelled):
-        nearby = likely_files(job.request, await asyncio.to_thread(outline.workspace.files), FILES_SHOWN)
-        return {"places": [], "listing": f"Some of the project's files: {', '.join(nearby)}"}
     found = await looking.ranked(job, KINDS, files)
     if not found and job.state["passed"]:
         raise Miss(job.say("not_found"), elsewhere=True)

@@ -10,10 +10,13 @@ from agent_tui_agents.backends import imports
 from agent_tui_agents.backends.definitions import definitions, syntax_problem
 from agent_tui_agents.backends.diffs import dropped_text, hunks
 from agent_tui_agents.context import syntax
+from agent_tui_agents.context.outline import TEST_FILE
 from agent_tui_agents.errors import ToolError
 from agent_tui_agents.harness import current
 from agent_tui_graphs.patterns.agent import looking, trying
 from agent_tui_graphs.patterns.agent.job import Attempt, Job, Miss
+
+SMALL_FIGURES = {"0", "1", "2"}  # which code needs for its own reasons
 
 Change = tuple[str, str, str]  # a path, and its text before and after
 
@@ -76,6 +79,10 @@ def _require_sound(job: Job, path: str, old: str, new: str) -> None:
         ignored = imports.ignored_parameters(new) - imports.ignored_parameters(old)
         if ignored:  # a value was written in, in place of what the caller passes
             raise Miss(f"it no longer uses {listed(sorted(ignored))}")
+    added = {d.name for d in definitions(path, new)} - {d.name for d in definitions(path, old)}
+    is_test = any(name.startswith("test_") and name not in job.request for name in added)
+    if is_test and path.endswith(".py") and not TEST_FILE.search(path) and job.part["kind"] != "add_test":
+        raise Miss(f"it puts a test into {path}, where none is run")
     if job.part["kind"] != "remove":
         if gone := {d.title for d in definitions(path, old)} - {d.title for d in definitions(path, new)}:
             raise Miss(f"it loses {listed(sorted(gone))}")
@@ -97,10 +104,29 @@ def _asked_for(job: Job, attempt: Attempt, changes: list[Change]) -> str:
         raise _short_of(job, attempt, absent or wanted, progress=_gains(job, wanted, added))
     if _sets(job) and not removed and job.state["places"][0]["kind"] == "function" and not _is_named(job):
         raise Miss("it adds a line, and leaves the old value as it was", elsewhere=True)
+    _require_no_other_figure(job, added, removed, around)
     if untouched := _values_left(job, changes):
         raise _short_of(job, attempt, untouched, progress=True)
     met = [item for item in wanted if item not in unmet]
     return f"the diff has {', '.join(met)}" if met else ""
+
+
+def _require_no_other_figure(job: Job, added: str, removed: str, around: str) -> None:
+    """Given a figure, a model may write it over another, or change a second one to suit it."""
+    asked = syntax.numbers(job.part["text"]) | syntax.numbers(job.request)
+    new, old = syntax.numbers(added), syntax.numbers(removed)
+    if job.part["kind"] != "edit" or not asked & new:
+        return
+    if job.part["action"].startswith("add_") and (lost := old - new - asked):
+        raise Miss(f"it replaces {listed(sorted(lost))}, where something new was to be added")
+    if len(asked) == 1 and len(old - new) > 1 and job.state["places"][0]["kind"] == "value":
+        raise Miss(f"it writes one figure over {listed(sorted(old - new))}")
+    unasked = new - old - asked - syntax.numbers(around) - SMALL_FIGURES
+    invented = [each for each in unasked if not any(syntax.same_amount(float(each), float(a)) for a in asked)]
+    if _sets(job) and invented:
+        raise Miss(
+            f"it brings in {listed(sorted(invented))}, which nobody gave", elsewhere=not _is_named(job)
+        )
 
 
 def spelled_out(job: Job) -> list[str]:

@@ -7,6 +7,7 @@ from agent_tui_agents.acting.citations import uncited
 from agent_tui_agents.acting.fences import prose_in
 from agent_tui_agents.context.prompt import assistant, stack
 from agent_tui_agents.context.syntax import numbers, scripts
+from agent_tui_agents.context.wording import stems
 from agent_tui_agents.models.chat import VERBATIM, decide, write
 from agent_tui_agents.models.schemas import Schema, one_of, record, several, words
 from agent_tui_agents.state import Message
@@ -31,6 +32,9 @@ _AN_ADDITION = (
     "An example first.\n\nMention at the end that this is edition 47\n\nReply with the text to add, alone.",
     assistant('{"text_to_add": "This is edition 47."}'),
 )
+OFF_SUBJECT = "It is about the task, and is not the text itself."
+INVENTS = "It brings in"
+MANY_FACTS = 10  # words and figures
 DOCUMENT_END = 2000  # characters that an addition is written to follow
 
 
@@ -98,8 +102,8 @@ def without_repeats(addition: str, document: str) -> str:
 async def revision(state: Given, job: Assignment, draft: str, problems: Sequence[str]) -> tuple[str, bool]:
     """A draft that only has a wrong word in it is mended, not written again."""
     needs, cut = wanted(job), False
-    if not draft:  # shown nothing to mend, a model writes about the fault
-        return await _free_text(stack(state, *_opening(state, job)), 0.7)
+    if not draft or OFF_SUBJECT in problems:  # shown nothing worth mending, a model writes about the fault
+        return await _free_text(stack(state, *_opening(state, job), "Write the text itself, now."), 0.7)
     if list(problems) != misses(draft, [need for need in needs if isinstance(need, Wording)]):
         draft, cut = await _rewrite(state, job, draft, problems)
     return await mended(state, draft, needs), cut
@@ -143,12 +147,23 @@ async def _free_text(prompt: list[Message], temperature: float | None) -> tuple[
     return text, reply.cut
 
 
+def is_off_subject(job: Assignment, draft: str) -> bool:
+    """Whether a new text names the file that it is for, or takes nothing from the files that it is to use."""
+    if job["original"] or job.get("adds") or not draft:
+        return False
+    if job["save_to"] and job["save_to"] in draft and job["save_to"] not in job["material"]:
+        return True
+    comparable = job["seen"] and scripts(job["material"]) == scripts(draft)
+    facts = (stems(job["material"]) | numbers(job["material"])) - stems(job["request"])
+    return bool(comparable) and len(facts) >= MANY_FACTS and not facts & (stems(draft) | numbers(draft))
+
+
 def invented(state: Given, job: Assignment, draft: str, earlier: str) -> list[str]:
     """Figures that came in from nowhere."""
     said = (item["text"] for item in state["transcript"])
     known = numbers(" ".join([earlier, job["material"], job["before"], *said]))
     new = sorted(figure for figure in numbers(draft) - known if len(figure) > 1)
-    return [f"It brings in {', '.join(new)}, which nobody gave. Leave that out."] if new else []
+    return [f"{INVENTS} {', '.join(new)}, which nobody gave. Leave that out."] if new else []
 
 
 async def criticism(state: Given, job: Assignment, draft: str) -> list[str]:

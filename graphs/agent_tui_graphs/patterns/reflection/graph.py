@@ -26,7 +26,7 @@ from agent_tui_graphs.patterns.reflection.requirements import Count, Shorter, mi
 from agent_tui_graphs.patterns.state import CUT, Builder, Given, new_graph, say
 from agent_tui_graphs.protocol.events import Critique, Draft, DraftChosen
 
-LOSES_TEXT = "It leaves out much of the text. Give all of it."  # such a draft is never saved
+LOSES_TEXT = "It leaves out much of the text. Give all of it."
 MORE = "Another part follows."
 
 
@@ -86,6 +86,7 @@ async def critique(state: State) -> Update:
         "It repeats the request.": len(job["request"]) > 15 and job["request"] in text,
         "Nothing was changed.": bool(text) and text == job["original"],
         "It only copies the source. Write a text of your own.": bool(text) and text in job["material"],
+        drafting.OFF_SUBJECT: drafting.is_off_subject(job, text),
         LOSES_TEXT: _loses_text(job, text),
     }
     faults += [fault for fault, is_so in found.items() if is_so]
@@ -134,7 +135,7 @@ async def deliver(state: State) -> Update:
     job, best, name = state["job"], state["rounds"][state["chosen"]], _name(state)
     text = job["before"] + best["text"] + job["after"]
     faults = [] if state["stop"].startswith("You") else best["faults"]
-    ruined = best["cut"] or not best["text"] or LOSES_TEXT in faults
+    ruined = _is_ruined(best | {"faults": faults})
     notes = [f"Still not met: {' '.join(faults)}"] if faults else []
     evidence = "it meets each requirement" if job.get("needs") and not faults else ""
     if job["save_to"] and not ruined:
@@ -216,8 +217,13 @@ def _loses_text(job: Assignment, text: str) -> bool:
 
 
 def _flaws(draft: Round) -> tuple[bool, int, int]:
-    ruined = draft["cut"] or not draft["text"] or LOSES_TEXT in draft["faults"]
-    return ruined, len(draft["faults"]), len(draft["remarks"])
+    return _is_ruined(draft), len(draft["faults"]), len(draft["remarks"])
+
+
+def _is_ruined(draft: Round) -> bool:
+    """Such a draft is never saved."""
+    grave = (LOSES_TEXT, drafting.OFF_SUBJECT, drafting.INVENTS)
+    return draft["cut"] or not draft["text"] or any(fault.startswith(grave) for fault in draft["faults"])
 
 
 def _name(state: State) -> str:

@@ -26,10 +26,10 @@ ALIKE = (
     ("*", "/", "//", "%"),
     ("break", "continue"),
 )
-_TOKEN = re.compile(
-    r"""(?P<text>#.*|(?<!\S)//(?= [A-Za-z]+ [A-Za-z]).*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
-    r"|[\w.]*\d\.\d+|\w+|[-+*/%<>=!&|]+"
-)
+_TEXT = r"""(?P<text>#.*|(?<!\S)//(?= [A-Za-z]+ [A-Za-z]).*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
+_TOKEN = re.compile(rf"{_TEXT}|\d+\.\d+|\w+|[-+*/%<>=!&|]+")
+_NAME = r"[A-Za-z_][\w.]*"
+_OPERANDS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<left>{_NAME}) (?P<sign>[-/]) (?P<right>{_NAME})(?![\w.(\[])")
 
 
 class Slip(NamedTuple):
@@ -45,6 +45,10 @@ def slips(code: str) -> Iterator[Slip]:
     """Every token's likeliest slip comes before any token's second."""
     tokens = [token for token in _TOKEN.finditer(code) if not token["text"]]
     each = [[Slip(token.start(), token[0], meant) for meant in _meanings(token[0])] for token in tokens]
+    pairs = (pair for pair in _OPERANDS.finditer(code) if not pair["text"])
+    each += [
+        [Slip(pair.start(), pair[0], f"{pair['right']} {pair['sign']} {pair['left']}")] for pair in pairs
+    ]
     for rank in zip_longest(*each):
         yield from filter(None, rank)
 

@@ -479,3 +479,60 @@ async def test_a_test_that_only_names_an_error_asserts_nothing(ollama, workspace
     )
     finished, _ = await carry_out(workspace, "Write a test for ship_cost")
     assert (finished["status"], changes()) == ("failed", {})
+
+
+async def test_a_question_that_its_sense_turns_into_an_order_changes_nothing(ollama, workspace, changes):
+    play(ollama, SET, Pick("question"), block("TIMEOUT = 60"))
+    await carry_out(workspace, "Where would I set TIMEOUT to 60? Only tell me")
+    assert changes() == {}
+
+
+async def test_a_new_name_for_a_named_file_is_added_whatever_the_label(ollama, workspace, changes):
+    play(ollama, order("add_to_existing_code"), block("def to_cents(price):\n    return price * 100"))
+    await carry_out(workspace, "cart.py should have to_cents too")
+    assert "def to_cents" in changes()["cart.py"]
+
+
+@pytest.mark.parametrize(
+    ("action", "wrong", "right"),
+    [
+        ("add_to_existing_code", '{"tea": 70}', '{"tea": 40, "milk": 70}'),
+        ("change_value", '{"tea": 70, "milk": 85}', '{"tea": 70}'),
+    ],
+)
+async def test_no_other_figure_goes_or_comes(ollama, workspace, changes, action, wrong, right):
+    write_files(workspace, {"menu.py": 'MENU_PRICES = {"tea": 40}\n'})
+    play(ollama, order(action), block(f"MENU_PRICES = {wrong}"), block(f"MENU_PRICES = {right}"))
+    await carry_out(workspace, "MENU_PRICES needs 70")
+    assert changes() == {"menu.py": f"MENU_PRICES = {right}\n"}
+
+
+async def test_one_figure_is_not_written_over_several(ollama, workspace, changes):
+    write_files(workspace, {"menu.py": 'MENU_PRICES = {"tea": 40, "pie": 55}\n'})
+    play(ollama, order("change_value"), block('MENU_PRICES = {"tea": 70, "pie": 70}'))
+    finished, _ = await carry_out(workspace, "MENU_PRICES needs milk at 70")
+    assert (finished["status"], "70" in changes()["menu.py"]) == ("failed", False)
+
+
+async def test_a_question_about_a_command_on_a_table_is_not_a_query(ollama, workspace):
+    play(ollama, order("explain", "What would that do?"), "It empties the file.")
+    finished, _ = await carry_out(workspace, "What would `echo > sales.csv` do?")
+    assert finished["summary"] == "It empties the file."
+
+
+async def test_a_text_takes_a_tables_total_from_a_query(ollama, workspace, changes):
+    replies = block("SELECT SUM(amount) FROM sales"), "It is 47.", "We sold 47 in all."
+    play(ollama, order("write_text", creates="total.txt"), *replies)
+    await carry_out(workspace, "Total sales.csv and write it up in total.txt")
+    assert changes() == {"total.txt": "We sold 47 in all.\n"}
+
+
+@pytest.mark.parametrize("draft", ["I will save it as flyer.md.", "Come on May 31."])
+async def test_a_draft_about_the_task_or_with_an_invented_figure_is_not_saved(
+    ollama, workspace, changes, draft
+):
+    write_files(workspace, {"open-day.txt": "Saturday May 24, tomato tasting\n"})
+    play(ollama, order("write_text", "Write a flyer for the open day", creates="flyer.md"), draft)
+    finished, _ = await carry_out(workspace, "A flyer for the open day, as flyer.md")
+    assert (finished["status"], "flyer.md" in changes()) == ("failed", False)
+    assert "tomato tasting" in written(ollama)[0]
