@@ -29,7 +29,6 @@ SHORTEST_JOB = 12  # characters
 SPELL_OUT = " If the message refers to an earlier one, word it so that it stands by itself."
 LONGEST_TRANSLATED = 500  # characters; a longer message mostly holds pasted material
 TRANSLATE = 'Translate that message into English, word for word. Reply as {"english": "…"}.'
-EVEN_ODDS = 0.5
 FINDABLE = 4.0  # as a score of the outline
 LONGEST_ORDER = 800  # tokens
 LANGUAGES = {"HANGUL": "Korean", "KANA": "Japanese", "THAI": "Thai", "GREEK": "Greek", "HEBREW": "Hebrew"}
@@ -61,7 +60,7 @@ async def understand(role: str, state: Mapping[str, Any], message: str) -> list[
     if len(jobs) == 1 and _lost_its_question(message, jobs[0]):
         foreign = syntax.scripts(_spoken(message))
         literal = await _translation(role, stack(state, only, TRANSLATE), message) if foreign else message
-        jobs = [await unless_only_asked(role, literal or message, jobs[0], EVEN_ODDS)]
+        jobs = [await unless_only_asked(role, literal or message, jobs[0])]
     else:
         jobs = [await reconsidered(role, message, job) for job in jobs]
     jobs = joined([job | {"kind": KIND_OF[job["action"]]} for job in jobs], message, named)
@@ -254,6 +253,7 @@ def _in_steps(part: Part) -> list[Part]:
     tables = list(filter(is_table, part["files"]))
     if part["kind"] == "write" and tables:
         query = part | {"kind": "question", "files": tables, "missing": []}
+        query["english"] = f"{part['english']} (the figures first)"
         return [query, part | {"files": [path for path in part["files"] if path not in tables]}]
     if part["kind"] != "revise" or len(part["files"]) < 2:
         return [part]

@@ -90,4 +90,5 @@ async def _sentence(job: Job, schema: str, sql: str, result: str) -> str:
     said = reply.text.strip()
     allowed = numbers(f"{result} {job.request} {sql}")
     has_result = numbers(result) <= numbers(said) if numbers(result) else result.casefold() in said.casefold()
-    return said if has_result and numbers(said) <= allowed and not reply.cut else f"**{result}**"
+    is_sentence = not reply.cut and "\n" not in said
+    return said if has_result and numbers(said) <= allowed and is_sentence else f"**{result}**"

@@ -117,7 +117,10 @@ def _require_no_other_figure(job: Job, added: str, removed: str, around: str) ->
     new, old = syntax.numbers(added), syntax.numbers(removed)
     if job.part["kind"] != "edit" or not asked & new:
         return
-    if job.part["action"].startswith("add_") and (lost := old - new - asked):
+    settings = [place["title"] for place in job.state["places"][1:] if place["kind"] == "value"]
+    if bypassed := [name for name in settings if name in removed and name not in f"{added}{job.request}"]:
+        raise Miss(f"it writes a figure in place of {listed(bypassed)}", elsewhere=not _is_named(job))
+    if len(asked) == 1 and job.part["action"].startswith("add_") and (lost := old - new - asked):
         raise Miss(f"it replaces {listed(sorted(lost))}, where something new was to be added")
     if len(asked) == 1 and len(old - new) > 1 and job.state["places"][0]["kind"] == "value":
         raise Miss(f"it writes one figure over {listed(sorted(old - new))}")

@@ -92,7 +92,8 @@ async def assignment(state: Given, part: Part, role: str) -> Assignment:
         job["before"], job["original"], job["after"] = _split(base, await _paragraph(state, part, base))
     job["material"] = "\n\n".join(f"{path}:\n{text}" for path, text in texts.items())
     if part["kind"] == "write" and not (part["files"] or piped.given(state) or state.get("isolated")):
-        job["material"] = await asyncio.to_thread(_found, part)
+        reported = [item["text"] for item in state["transcript"][-1:] if item["role"] not in ("user", "note")]
+        job["material"] = "\n\n".join([*reported, await asyncio.to_thread(_found, part)]).strip()
     return job | {"needs": await needs_of(state, part, job["original"] or job["before"])}
 
 

@@ -514,6 +514,14 @@ async def test_one_figure_is_not_written_over_several(ollama, workspace, changes
     assert (finished["status"], "70" in changes()["menu.py"]) == ("failed", False)
 
 
+async def test_a_figure_is_not_written_in_place_of_a_setting(ollama, workspace, changes):
+    level = "EMPTY_MV = 3300\n\n\ndef is_flat(volts):\n    return volts <= EMPTY_MV\n"
+    write_files(workspace, {"level.py": level})
+    play(ollama, order("change_behavior"), block("def is_flat(volts):\n    return volts <= 3400"))
+    await carry_out(workspace, "is_flat should hold up to 3400")
+    assert changes() == {"level.py": level}
+
+
 async def test_a_question_about_a_command_on_a_table_is_not_a_query(ollama, workspace):
     play(ollama, order("explain", "What would that do?"), "It empties the file.")
     finished, _ = await carry_out(workspace, "What would `echo > sales.csv` do?")
