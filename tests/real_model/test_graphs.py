@@ -12,7 +12,7 @@ HOST = os.environ.get("AGENT_TUI_TEST_HOST")
 MODEL = os.environ.get("AGENT_TUI_TEST_MODEL", "smollm2-135m-instruct")
 pytestmark = [pytest.mark.real_model, pytest.mark.skipif(not HOST, reason="AGENT_TUI_TEST_HOST is not set")]
 
-SOURCE = "def add(a, b):\n    return a - b\n"
+SOURCE = "def add(a, b):\n    return a\n"
 TEST = f"{sys.executable} -B -c 'import sums; assert sums.add(2, 3) == 5'"
 EXITS = {"success": 0, "failed": 1}
 

@@ -83,7 +83,7 @@ def _table(names: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
 
 
 async def _sentence(job: Job, schema: str, sql: str, result: str) -> str:
-    """The result alone, if the model's sentence drops it or brings in another figure."""
+    """Our own sentence, if the model's sentence drops it or brings in another figure."""
     request = f"The result is: {result}\nTell me that in one short sentence.{in_their_language(job.state)}"
     prompt = stack(job.state, schema, f"Task: {job.task}\n{request}")
     reply = await write(job.role, prompt, limit=100, temperature=0, options=VERBATIM)
@@ -91,4 +91,8 @@ async def _sentence(job: Job, schema: str, sql: str, result: str) -> str:
     allowed = numbers(f"{result} {job.request} {sql}")
     has_result = numbers(result) <= numbers(said) if numbers(result) else result.casefold() in said.casefold()
     is_sentence = not reply.cut and "\n" not in said
-    return said if has_result and numbers(said) <= allowed and is_sentence else f"**{result}**"
+    return (
+        said
+        if has_result and numbers(said) <= allowed and is_sentence
+        else job.say("answer", answer=f"**{result}**")
+    )

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from agent_tui_agents.acting.orders import LANGUAGES
+from agent_tui_agents.acting.language import LANGUAGES
 from agent_tui_agents.context import syntax
 from agent_tui_agents.context.prompt import stack
 from agent_tui_agents.models.chat import decide
