@@ -5,6 +5,7 @@ because a small model follows those, and takes little notice of examples in a sy
 """
 
 import json
+from functools import cache
 from typing import Any
 
 from agent_tui_agents.state import Message
@@ -91,7 +92,7 @@ COPYABLE = {
     job["in_english"]
     for jobs in _EXAMPLES.values()
     for job in jobs
-    if KIND_OF[job["action"]] not in ("chat", "revise", "run_tests", "fix_tests")
+    if KIND_OF[job["action"]] not in ("chat", "run_tests", "fix_tests")
 }
 
 
@@ -102,6 +103,7 @@ def guide() -> str:
     )
 
 
+@cache
 def practice() -> list[Message]:
     exchanges = [
         (f"{message}\n\n{LABEL}", json.dumps(jobs, ensure_ascii=False, separators=(",", ":")))

@@ -64,7 +64,7 @@ def _check(written: str, lines: list[_Line], request: str) -> str:
         not figures and numbers(stated) and not any(numbers(stated) & line.figures for line in lines)
     )
     source = "" if only_echoed else _support(stated, figures, lines)
-    converted = all(any(same_amount(float(old), float(new)) for old in numbers(request)) for new in figures)
+    converted = all(any(same_amount(old, new) for old in numbers(request)) for new in figures)
     if not source and converted and claim == written:
         return claim
     body = claim.rstrip(".!。！")

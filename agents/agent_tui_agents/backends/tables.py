@@ -61,8 +61,8 @@ class Table:
             shown = ", ".join(show(value) if numeric else repr(str(value)[:40]) for value in listed)
             more = ", …" if len(listed) < len(values) else ""
             more += f" (in {column.unit})" if column.unit else ""
-            lines.append(f"  {_quoted(name)} {'REAL' if numeric else 'TEXT'}, -- {shown}{more}")
-        return "\n".join([f"CREATE TABLE {_quoted(self.name)} (", *lines, ");"])
+            lines.append(f"  {sql_name(name)} {'REAL' if numeric else 'TEXT'}, -- {shown}{more}")
+        return "\n".join([f"CREATE TABLE {sql_name(self.name)} (", *lines, ");"])
 
     def check(self, sql: str) -> None:
         """SQLite would take the first digits of a text for its value, and sort "9" after "10"."""
@@ -154,5 +154,5 @@ def _escaped(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _quoted(name: str) -> str:
+def sql_name(name: str) -> str:
     return name if name.isidentifier() else _escaped(name)

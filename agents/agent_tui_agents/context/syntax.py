@@ -77,7 +77,8 @@ def asks(text: str) -> bool:
     return any(mark in text for mark in "?？؟")
 
 
-def same_amount(asked: float, found: float) -> bool:
+def same_amount(asked_figure: str, found_figure: str) -> bool:
+    asked, found = float(asked_figure), float(found_figure)
     if not asked or not found:
         return asked == found
     ratio = max(asked, found) / min(asked, found)

@@ -32,7 +32,7 @@ async def test_a_long_conversation_is_compacted_and_can_be_read_again(ollama, wo
     assert list(workspace.iterdir()) == []
 
 
-@pytest.mark.parametrize(("steps", "most_compactions"), [(5, 2), (12, 6)])
+@pytest.mark.parametrize(("steps", "most_compactions"), [(5, 2), (12, 5)])
 async def test_a_task_finishes_in_a_4k_window(ollama, workspace, steps, most_compactions):
     for number in range(steps):
         (workspace / f"f{number}.txt").write_text(f"line of file {number}\n" * 300)

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from agent_tui_agents.acting.fences import code_in
 from agent_tui_agents.acting.receipt import listed
 from agent_tui_agents.backends.csv_values import Cell
-from agent_tui_agents.backends.tables import MOST_ROWS, Table, query, show
+from agent_tui_agents.backends.tables import MOST_ROWS, Table, query, show, sql_name
 from agent_tui_agents.context.prompt import in_their_language, stack
 from agent_tui_agents.context.syntax import numbers
 from agent_tui_agents.errors import ToolError
@@ -54,8 +54,7 @@ def _with_table_names(sql: str, tables: Sequence[Table]) -> str:
         stem = re.escape(PurePath(table.path).stem)
         file = rf"(?:[\w-]+[./])*(?:{stem}|{table.name})(?:\.[ct]sv)?"
         named = rf"""\b(FROM|JOIN)\s+["'`\[]?{file}["'`\]]?(?![\w.])"""
-        name = table.name if table.name.isidentifier() else f'"{table.name}"'
-        sql = re.sub(named, rf"\1 {name}", sql, flags=re.IGNORECASE)
+        sql = re.sub(named, rf"\1 {sql_name(table.name)}", sql, flags=re.IGNORECASE)
     if not any(re.search(rf"\b(FROM|JOIN)\b.*{table.name}", sql, re.I | re.DOTALL) for table in tables):
         raise Miss(f"{sql} does not read the table {tables[0].name}")
     return sql
@@ -83,7 +82,7 @@ def _table(names: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
 
 
 async def _sentence(job: Job, schema: str, sql: str, result: str) -> str:
-    """Our own sentence, if the model's sentence drops it or brings in another figure."""
+    """Our own sentence, if the model's drops the result or brings in another figure."""
     request = f"The result is: {result}\nTell me that in one short sentence.{in_their_language(job.state)}"
     prompt = stack(job.state, schema, f"Task: {job.task}\n{request}")
     reply = await write(job.role, prompt, limit=100, temperature=0, options=VERBATIM)

@@ -111,12 +111,12 @@ async def choose(job: Job, found: Ranked, question: str) -> tuple[Ranked, str]:
     offered = found[:OFFERED_BLIND] if best < GOOD_SCORE else [f for f in found[:OFFERED] if f[1] > best / 4]
     names = _names([place for place, _ in offered])
     places = dict(zip(names, (place for place, _ in offered), strict=True))
-    listing = _listing(job, places)
+    labels = {name: _label(job, name, place) for name, place in places.items()}
+    listing = _listing(places, labels)
     request = (
         f"Task: {job.task}\nWhich name in that list {question} Reply with the name alone, in double quotes."
     )
-    labels = [(name, _label(job, name, place)) for name, place in places.items()]
-    votes = await point(job.role, stack(job.state, listing, request), labels)
+    votes = await point(job.role, stack(job.state, listing, request), list(labels.items()))
     weighted = [
         (place, (vote + 0.05) * (0.2 + score / max(best, GOOD_SCORE)) ** 2)
         for vote, (place, score) in zip(votes, offered, strict=True)
@@ -203,15 +203,15 @@ def _names(places: Sequence[Place]) -> list[str]:
     ]
 
 
-def _listing(job: Job, places: dict[str, Place]) -> str:
+def _listing(places: dict[str, Place], labels: dict[str, str]) -> str:
     """Each place by its name and its most telling line, under its file."""
     rows = []
     paths = [place["path"] for place in places.values()]  # best first, as a model favours the first
     in_order = sorted(places.items(), key=lambda item: paths.index(item[1]["path"]))
     for path, inside in groupby(in_order, lambda item: item[1]["path"]):
-        labels = [(place, _label(job, name, place)) for name, place in inside]
-        rows += [f"In {path}:"] if any(place["title"] for place, _ in labels) else []
-        rows += [f"- {label}" for _, label in labels]
+        names = [name for name, _ in inside]
+        rows += [f"In {path}:"] if any(places[name]["title"] for name in names) else []
+        rows += [f"- {labels[name]}" for name in names]
     return "\n".join(rows)
 
 

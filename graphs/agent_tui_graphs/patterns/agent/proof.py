@@ -125,7 +125,7 @@ def _require_no_other_figure(job: Job, added: str, removed: str, around: str) ->
     if len(asked) == 1 and len(old - new) > 1 and job.state["places"][0]["kind"] == "value":
         raise Miss(f"it writes one figure over {listed(sorted(old - new))}")
     unasked = new - old - asked - syntax.numbers(around) - SMALL_FIGURES
-    invented = [each for each in unasked if not any(syntax.same_amount(float(each), float(a)) for a in asked)]
+    invented = [each for each in unasked if not any(syntax.same_amount(each, a) for a in asked)]
     if _sets(job) and invented:
         raise Miss(
             f"it brings in {listed(sorted(invented))}, which nobody gave", elsewhere=not _is_named(job)
@@ -170,17 +170,13 @@ def left_out(wanted: list[str], added: str, other: str) -> list[str]:
     """What neither text holds. A figure may be in another unit, if a figure that was added is too."""
     figures = [item for item in wanted if syntax.numbers(item) == {item}]
     spare = syntax.numbers(added) - set(figures)
-    converted = [
-        item for item in figures if any(syntax.same_amount(float(item), float(new)) for new in spare)
-    ]
+    converted = [item for item in figures if any(syntax.same_amount(item, new) for new in spare)]
     exact, loose = syntax.numbers(f"{added}\n{other}"), syntax.numbers(other) if converted else set()
 
     def is_there(item: str) -> bool:
         if item not in figures:
             return item.strip() in added or item.strip() in other
-        return item in (*exact, *converted) or any(
-            syntax.same_amount(float(item), float(old)) for old in loose
-        )
+        return item in (*exact, *converted) or any(syntax.same_amount(item, old) for old in loose)
 
     return [item for item in wanted if not is_there(item)]
 

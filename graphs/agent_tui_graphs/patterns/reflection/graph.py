@@ -75,10 +75,9 @@ async def critique(state: State) -> Update:
     job, (*earlier, last) = state["job"], state["rounds"]
     text, before = last["text"], job["original"] + "".join(past["text"] for past in earlier[:1])
     faults = misses(text, drafting.wanted(job))
-    source = job["original"] if job["material"] else before
-    if job.get("adds"):
-        faults += drafting.invented(state, job, text, "")
-    elif source or job["material"]:
+    has_source = job["material"] or job.get("adds")
+    source = job["original"] if has_source else before
+    if source or has_source:
         faults += drafting.invented(state, job, text, source)
     found = {
         "It never ends. Keep it shorter.": last["cut"],
